@@ -1,0 +1,46 @@
+package wire
+
+import (
+	"fmt"
+	"time"
+)
+
+// FaultKind sorts failed calls by what can be done about them.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	Rejected     FaultKind = "rejected"      // this request won't work; others may
+	Transient    FaultKind = "transient"     // worth another try: 429, 5xx, a lost connection
+	Filtered     FaultKind = "filtered"      // a content filter refused the request
+	TooLong      FaultKind = "too_long"      // the prompt exceeds the context window
+	BadKey       FaultKind = "bad_key"       // the credentials were refused
+	UnknownModel FaultKind = "unknown_model" // no such model, or one that can't take tools
+	NoQuota      FaultKind = "no_quota"      // the account's credit or quota is spent
+	Unreachable  FaultKind = "unreachable"   // the server has never answered
+)
+
+// A Fault is a model call that gave no reply. It holds no credentials.
+type Fault struct {
+	Kind       FaultKind     `json:"kind"`
+	Status     int           `json:"status,omitempty"` // 0 without an HTTP response
+	Message    string        `json:"message"`
+	RetryAfter time.Duration `json:"-"`
+}
+
+func (f *Fault) Error() string {
+	if f.Status == 0 {
+		return f.Message
+	}
+	return fmt.Sprintf("HTTP %d: %s", f.Status, f.Message)
+}
+
+// StopsModel reports whether every later call to the model would fail too.
+func (f *Fault) StopsModel() bool {
+	switch f.Kind {
+	case BadKey, UnknownModel, NoQuota, Unreachable:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,94 @@
+// Package wire is the provider-neutral form of a model call. Each subpackage
+// translates one provider's format to and from it, and does no I/O.
+package wire
+
+import "encoding/json"
+
+// A Request is one whole conversation so far, with the tools on offer.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []Tool
+}
+
+// A Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // JSON Schema of the arguments object
+}
+
+// Role says who wrote a Message.
+type Role string
+
+// The authors of messages.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Results   Role = "results" // the answers to every call of the message before
+)
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role    Role
+	Text    string
+	Calls   []Call
+	Results []Result
+
+	// Native is an assistant turn in its provider's own form. It goes back
+	// as it came, since providers check reasoning blocks and signatures.
+	Native json.RawMessage
+	// Usage is what an assistant turn cost.
+	Usage Usage
+}
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	ID   string
+	Name string
+	Args string // as the model wrote them, so maybe not JSON
+}
+
+// A Result answers a Call.
+type Result struct {
+	CallID string
+	Name   string
+	Text   string
+	Failed bool
+}
+
+// Stop says how a reply ended.
+type Stop string
+
+// Only Complete and Refused can support a verdict of "no".
+const (
+	Broken    Stop = ""           // no stop reason, or one not known to be good
+	Complete  Stop = "complete"   // a known good stop reason
+	Cut       Stop = "cut"        // the output limit or the context window ended it
+	Refused   Stop = "refused"    // a refusal or a content filter ended it
+	PromptCut Stop = "prompt_cut" // the server dropped part of the prompt
+)
+
+// A Reply is a model's answer. Its Message is ready to join the next Request.
+type Reply struct {
+	Message
+	Reasoning    string // readable reasoning, where the provider shows it
+	Stop         Stop
+	FinishReason string // the provider's own word
+	Model        string // the model that answered, as the provider names it
+	Params       Params
+	Retried      []Fault // failed attempts before this one
+}
+
+// Params are the sampling settings that a request was really sent with.
+type Params struct {
+	Temperature *float64 `json:"temperature"` // nil where the model accepts none
+	MaxTokens   int      `json:"max_tokens,omitempty"`
+}
+
+// Usage counts tokens. All zero means that the provider reported none.
+type Usage struct {
+	Input  int `json:"input"`            // the whole prompt, cached tokens included
+	Cached int `json:"cached,omitempty"` // the part of Input read from a cache
+	Output int `json:"output"`           // reasoning included
+}
