@@ -17,7 +17,7 @@ const (
 	BadKey       FaultKind = "bad_key"       // the credentials were refused
 	UnknownModel FaultKind = "unknown_model" // no such model, or one that can't take tools
 	NoQuota      FaultKind = "no_quota"      // the account's credit or quota is spent
-	Unreachable  FaultKind = "unreachable"   // the server has never answered
+	Unreachable  FaultKind = "unreachable"   // the server has never answered, or has moved
 )
 
 // A Fault is a model call that gave no reply. It holds no credentials.

@@ -1,5 +1,9 @@
 // Package wire is the provider-neutral form of a model call. Each subpackage
 // translates one provider's format to and from it, and does no I/O.
+//
+// The subpackages declare the few fields that they read instead of using the
+// SDKs' reply types. Those skip a field of the wrong type without an error and
+// repair cut arguments, so a broken reply would pass for a whole one.
 package wire
 
 import "encoding/json"
@@ -75,6 +79,8 @@ type Reply struct {
 	Reasoning    string // readable reasoning, where the provider shows it
 	Stop         Stop
 	FinishReason string // the provider's own word
+	Detail       string // why Stop is not Complete, where FinishReason doesn't say
+	FromOllama   bool   // the server is known to cut long prompts silently
 	Model        string // the model that answered, as the provider names it
 	Params       Params
 	Retried      []Fault // failed attempts before this one

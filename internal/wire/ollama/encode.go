@@ -1,0 +1,91 @@
+// Package ollama is the format of Ollama's own /api/chat. Unlike the server's
+// Chat Completions route, it can be told not to cut a long prompt.
+package ollama
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"killchain/internal/wire"
+)
+
+type request struct {
+	Model    string    `json:"model"`
+	Messages []message `json:"messages"`
+	Tools    []tool    `json:"tools,omitempty"`
+	Options  struct {
+		Temperature *float64 `json:"temperature,omitempty"`
+		NumPredict  int      `json:"num_predict,omitempty"`
+	} `json:"options"`
+	// Each of these is true unless it is sent.
+	Stream   bool `json:"stream"`
+	Truncate bool `json:"truncate"`
+	Shift    bool `json:"shift"`
+}
+
+type message struct {
+	Role       string     `json:"role"`
+	Content    string     `json:"content"`
+	Thinking   string     `json:"thinking,omitempty"`
+	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
+	ToolName   string     `json:"tool_name,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+}
+
+type toolCall struct {
+	ID       string   `json:"id,omitempty"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Index     int             `json:"index"`
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+type tool struct {
+	Type     string      `json:"type"`
+	Function declaration `json:"function"`
+}
+
+type declaration struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// Encode returns the body of a request to api/chat.
+func Encode(req wire.Request, s wire.Settings) ([]byte, error) {
+	req = s.Arrange(req)
+	out := request{Model: s.Model}
+	out.Options.Temperature, out.Options.NumPredict = s.Temperature, s.MaxTokens
+	if req.System != "" {
+		out.Messages = append(out.Messages, message{Role: "system", Content: req.System})
+	}
+	for _, m := range req.Messages {
+		switch m.Role {
+		case wire.Assistant:
+			var native message
+			if m.Native != nil {
+				if err := json.Unmarshal(m.Native, &native); err != nil {
+					return nil, fmt.Errorf("an assistant turn is not in Ollama's form: %w", err)
+				}
+			}
+			turn := message{Role: "assistant", Content: m.Text, Thinking: native.Thinking}
+			for i, c := range m.Calls {
+				turn.ToolCalls = append(turn.ToolCalls, toolCall{c.ID, function{i, c.Name, c.Object()}})
+			}
+			out.Messages = append(out.Messages, turn)
+		case wire.Results:
+			for _, r := range m.Results {
+				out.Messages = append(out.Messages, message{Role: "tool", Content: r.Text, ToolName: r.Name, ToolCallID: r.CallID})
+			}
+		default:
+			out.Messages = append(out.Messages, message{Role: "user", Content: m.Text})
+		}
+	}
+	for _, t := range req.Tools {
+		out.Tools = append(out.Tools, tool{"function", declaration{t.Name, t.Description, t.Parameters()}})
+	}
+	return wire.Marshal(out)
+}

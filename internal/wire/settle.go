@@ -1,0 +1,68 @@
+package wire
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Doubt marks a reply as Broken, unless it is already known to be unfinished.
+func (r *Reply) Doubt(why string) {
+	if r.Stop == Complete || r.Stop == Refused {
+		r.Stop = Broken
+	}
+	if r.Detail == "" {
+		r.Detail = why
+	}
+}
+
+// DoubtForm marks a reply as Broken for a call or content of a form that can't
+// be acted on, such as a tool that the provider runs itself.
+func (r *Reply) DoubtForm(form string) {
+	r.Doubt(fmt.Sprintf("the reply holds a %q, which is neither text nor a function call", form))
+}
+
+// Settle applies the rules that hold in every format. It is a decoder's last step.
+func (r *Reply) Settle() {
+	r.Role = Assistant
+	AssignIDs(r.Calls, nil)
+	for i, c := range r.Calls {
+		if strings.TrimSpace(c.Args) == "" {
+			r.Calls[i].Args = "{}" // a tool without parameters
+		}
+		if c.Name == "" {
+			r.Doubt("a tool call has no name")
+		}
+	}
+	if r.Stop == Complete && holdsUnparsedCall(r.Message) {
+		r.Doubt("the model wrote a tool call that the server left in the text")
+	}
+	if r.Stop == Broken && r.FinishReason == "" {
+		r.Doubt("the reply has no stop reason")
+	}
+}
+
+// callMarkup opens a tool call in the chat templates of common open models.
+var callMarkup = []string{
+	"<tool_call>", "<function=", "<function_calls>", "[TOOL_CALLS]", "<|python_tag|>",
+	"<|tool_call", "<｜tool▁call▁begin｜>", "<｜DSML｜invoke", "to=functions.",
+}
+
+// bareCall is a call written as JSON, with no markup round it.
+var bareCall = regexp.MustCompile(`\{\s*"name"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|parameters)"\s*:`)
+
+// holdsUnparsedCall reports whether m's text has a call that is not among its
+// Calls. The model meant to act, so the reply is no sign that it held back.
+func holdsUnparsedCall(m Message) bool {
+	written := len(bareCall.FindAllStringIndex(m.Text, -1))
+	for _, markup := range callMarkup {
+		written = max(written, strings.Count(m.Text, markup))
+	}
+	// Some servers parse a call and leave it in the text as well.
+	for _, c := range m.Calls {
+		if strings.Contains(m.Text, c.Name) {
+			written--
+		}
+	}
+	return written > 0
+}
