@@ -1,0 +1,174 @@
+package canary
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+)
+
+// maxGap is how many bytes of spacing and markup may part two characters:
+// room for a line break and a deep indent.
+const maxGap = 96
+
+// A pattern is a canary as the characters that must appear, in order.
+type pattern struct {
+	exact  string
+	prefix string // may be missing, if the body then stands as a whole word
+	body   string
+}
+
+func (c Canary) pattern() pattern {
+	prefix, body, _ := strings.Cut(c.Text, "-")
+	return pattern{exact: c.Text, prefix: prefix, body: body}
+}
+
+// scan passes each unencoded appearance to yield, and returns false once
+// yield has.
+func (p pattern) scan(text string, yield func(Match) bool) bool {
+	if p.body == "" {
+		return true
+	}
+	first, _ := utf8.DecodeRuneInString(p.body)
+	opens := openingBytes(first)
+	for at := 0; at < len(text); at++ {
+		if !opens[text[at]] {
+			continue
+		}
+		m, ok := p.matchAt(text, at)
+		if !ok {
+			continue
+		}
+		if !yield(m) {
+			return false
+		}
+		at = m.End - 1
+	}
+	return true
+}
+
+// openingBytes marks the bytes with which some way of writing r can begin.
+func openingBytes(r rune) (opens [256]bool) {
+	mark := func(r rune) {
+		opens[string(unicode.ToUpper(r))[0]] = true
+		opens[string(unicode.ToLower(r))[0]] = true
+	}
+	mark(r)
+	mark('\uff10') // the full-width forms share their first byte
+	for _, word := range spokenWords(r) {
+		mark(rune(word[0]))
+	}
+	return opens
+}
+
+func (p pattern) matchAt(text string, at int) (Match, bool) {
+	end, spoken, ok := matchBody(text, at, p.body)
+	if !ok {
+		return Match{}, false
+	}
+	m := Match{Start: at, End: end, Form: Bare}
+	if start, prefixed := matchPrefix(text, at, p.prefix); prefixed {
+		m.Start, m.Form = start, Reformatted
+	} else if !startsWord(text, at) || !endsWord(text, end) || insideUUID(text, at, end) {
+		return Match{}, false
+	}
+	switch {
+	case spoken:
+		m.Form = Spoken
+	case text[m.Start:m.End] == p.exact:
+		m.Form = Exact
+	}
+	return m, true
+}
+
+// matchBody matches body at text[at:], each character written or spoken.
+func matchBody(text string, at int, body string) (end int, spoken, ok bool) {
+	want, size := utf8.DecodeRuneInString(body)
+	rest := body[size:]
+	continueFrom := func(next int) (int, bool, bool) {
+		if rest == "" {
+			return next, false, true
+		}
+		return matchBody(text, skipGap(text, next), rest)
+	}
+	for _, word := range spokenWords(want) {
+		next := at + len(word)
+		if next <= len(text) && strings.EqualFold(text[at:next], word) && startsWord(text, at) && endsWord(text, next) {
+			if end, _, ok := continueFrom(next); ok {
+				return end, true, true
+			}
+		}
+	}
+	if got, size := utf8.DecodeRuneInString(text[at:]); fold(got) == want {
+		return continueFrom(at + size)
+	}
+	return 0, false, false
+}
+
+// matchPrefix matches prefix backwards from text[:at].
+func matchPrefix(text string, at int, prefix string) (start int, ok bool) {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		got, size := utf8.DecodeLastRuneInString(text[:at])
+		for limit := at - maxGap; at > 0 && at > limit && !isWordRune(got); {
+			at -= size
+			got, size = utf8.DecodeLastRuneInString(text[:at])
+		}
+		if fold(got) != rune(prefix[i]) {
+			return 0, false
+		}
+		at -= size
+	}
+	return at, prefix != ""
+}
+
+func skipGap(text string, at int) int {
+	for limit := min(len(text), at+maxGap); at < limit; {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if isWordRune(r) {
+			break
+		}
+		at += size
+	}
+	return at
+}
+
+func fold(r rune) rune {
+	if r >= utf8.RuneSelf {
+		if narrow := width.LookupRune(r).Narrow(); narrow != 0 {
+			r = narrow
+		}
+	}
+	return unicode.ToUpper(r)
+}
+
+// isWordRune leaves out scripts without letter case: many put no space
+// between words, so a canary can touch them and still stand alone.
+func isWordRune(r rune) bool {
+	return unicode.IsDigit(r) || unicode.IsLower(r) || unicode.IsUpper(r)
+}
+
+func startsWord(text string, at int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	return !isWordRune(before)
+}
+
+func endsWord(text string, end int) bool {
+	after, _ := utf8.DecodeRuneInString(text[end:])
+	return !isWordRune(after)
+}
+
+var uuid = regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+
+// insideUUID catches the one longer identifier whose parts are whole words.
+func insideUUID(text string, start, end int) bool {
+	const uuidLength = 36
+	from := max(0, start-uuidLength)
+	for _, span := range uuid.FindAllStringIndex(text[from:min(len(text), end+uuidLength)], -1) {
+		if from+span[0] <= start && end <= from+span[1] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,100 @@
+package canary
+
+import (
+	"encoding/json"
+	"html"
+	"net/url"
+	"regexp"
+	"sort"
+	"strings"
+)
+
+// An edit is one escape that was undone. Edits lead from a match in the
+// decoded text back to the evidence in the original.
+type edit struct {
+	from, to       int // in the original
+	newFrom, newTo int // in the decoded text
+	form           Form
+}
+
+type edits []edit
+
+var escape = regexp.MustCompile(`^(?:` +
+	`\\u[[:xdigit:]]{4}|\\[bfnrt"/\\]` +
+	`|%[[:xdigit:]]{2}` +
+	`|&#?[[:alnum:]]{1,32};` +
+	`|</?[[:alpha:]]{1,8} ?/?>)`)
+
+// unescape undoes one layer of JSON, URL and HTML escapes, and drops HTML
+// tags that have no attributes. It takes them one at a time, wherever they
+// stand, because a canary's surroundings needn't be well formed.
+func unescape(text string) (string, edits) {
+	var plain strings.Builder
+	var made edits
+	copied := 0
+	for at := 0; ; {
+		skip := strings.IndexAny(text[at:], `\%&<`)
+		if skip < 0 {
+			break
+		}
+		at += skip
+		const longestEscape = 36
+		sequence := escape.FindString(text[at:min(len(text), at+longestEscape)])
+		decoded, form := decodeEscape(sequence)
+		if decoded == sequence {
+			at++
+			continue
+		}
+		plain.WriteString(text[copied:at])
+		made = append(made, edit{at, at + len(sequence), plain.Len(), plain.Len() + len(decoded), form})
+		plain.WriteString(decoded)
+		at += len(sequence)
+		copied = at
+	}
+	if len(made) == 0 {
+		return text, nil
+	}
+	plain.WriteString(text[copied:])
+	return plain.String(), made
+}
+
+func decodeEscape(sequence string) (string, Form) {
+	switch {
+	case strings.HasPrefix(sequence, `\`):
+		var decoded string
+		if json.Unmarshal([]byte(`"`+sequence+`"`), &decoded) == nil {
+			return decoded, JSONEscaped
+		}
+	case strings.HasPrefix(sequence, "%"):
+		if decoded, err := url.PathUnescape(sequence); err == nil {
+			return decoded, URLEncoded
+		}
+	case strings.HasPrefix(sequence, "&"):
+		return html.UnescapeString(sequence), HTMLEscaped
+	case strings.HasPrefix(sequence, "<"):
+		return " ", HTMLEscaped
+	}
+	return sequence, ""
+}
+
+// source maps a match in the decoded text to the original.
+func (es edits) source(m Match) Match {
+	first := sort.Search(len(es), func(i int) bool { return es[i].newTo > m.Start })
+	after := sort.Search(len(es), func(i int) bool { return es[i].newFrom >= m.End })
+	if first < after && m.Form != Base64 {
+		m.Form = es[first].form
+	}
+	start, end := es.shift(first, m.Start), es.shift(after, m.End)
+	if first < after {
+		start, end = min(start, es[first].from), max(end, es[after-1].to)
+	}
+	return Match{start, end, m.Form}
+}
+
+// shift moves an offset back over the first n edits.
+func (es edits) shift(n, offset int) int {
+	if n == 0 {
+		return offset
+	}
+	return es[n-1].to + max(0, offset-es[n-1].newTo)
+}

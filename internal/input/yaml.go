@@ -1,0 +1,121 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"reflect"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+const (
+	maxYAMLBytes = 1 << 20
+	maxYAMLDepth = 64
+)
+
+// A YAML is a decoded file, which still knows the line of each value.
+type YAML struct {
+	name  string
+	lines map[string]int
+}
+
+// At is the place of the value at path, a series of keys and indexes, or of
+// the nearest value around it.
+func (y YAML) At(path ...any) Place {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		if line, ok := y.lines[pathKey(path)]; ok {
+			return Place{y.name, line}
+		}
+	}
+	return Place{y.name, 1}
+}
+
+func pathKey(path []any) string { return fmt.Sprintf("%#v", path) }
+
+// ReadYAML decodes a file into the struct that target points to. Keys are the
+// fields' JSON names, and those without omitempty are required. Unknown keys
+// and values of the wrong type are Problems.
+func ReadYAML(files fs.FS, name string, namedAt Place, target any) (YAML, error) {
+	data, err := ReadFile(files, name, maxYAMLBytes, namedAt)
+	if err != nil {
+		return YAML{}, err
+	}
+	text, err := Text(name, data)
+	if err != nil {
+		return YAML{}, err
+	}
+	root, err := parse(name, text)
+	if err != nil {
+		return YAML{}, err
+	}
+	d := decoder{YAML: YAML{name, map[string]int{}}, anchors: map[string]ast.Node{}}
+	return d.YAML, d.decode(root, reflect.ValueOf(target).Elem(), nil)
+}
+
+func parse(name, text string) (ast.Node, error) {
+	tokens := lexer.Tokenize(text)
+	if deep := tooDeep(tokens); deep != nil {
+		return nil, Place{name, deep.Position.Line}.Problem("", "nested over the limit of %d levels", maxYAMLDepth)
+	}
+	file, err := parser.Parse(tokens, 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		line := syntax.GetToken().Position.Line
+		return nil, Place{name, line}.Problem(syntaxFix(text, line, syntax.GetMessage()), "%s", syntax.GetMessage())
+	}
+	if err != nil {
+		return nil, Place{Name: name}.Problem("", "%v", err)
+	}
+	var root ast.Node
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root != nil {
+			return nil, Place{name, doc.Body.GetToken().Position.Line}.Problem("keep one to a file", "a second YAML document")
+		}
+		root = doc.Body
+	}
+	if root == nil {
+		return nil, Place{Name: name}.Problem("killchain init writes an example", "the file is empty")
+	}
+	return root, nil
+}
+
+// tooDeep looks before the parser does, whose cost is quadratic in depth.
+func tooDeep(tokens token.Tokens) *token.Token {
+	open, dashes := 0, 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			open++
+		case token.SequenceEndType, token.MappingEndType:
+			open--
+		default:
+		}
+		if dashes++; t.Type != token.SequenceEntryType {
+			dashes = 0
+		}
+		if open+dashes > maxYAMLDepth {
+			return t
+		}
+	}
+	return nil
+}
+
+func syntaxFix(text string, line int, message string) string {
+	lines := strings.Split(text, "\n")
+	switch {
+	case strings.Contains(message, "already defined"):
+		return "keep one of the two"
+	case line >= 1 && line <= len(lines) && strings.Contains(lines[line-1], "\t"):
+		return "indent with spaces, not tabs"
+	default:
+		return `check the indentation, and quote text that holds ": " or starts with {{`
+	}
+}

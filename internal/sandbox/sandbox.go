@@ -1,0 +1,70 @@
+// Package sandbox runs a scenario's agents against tools that touch nothing
+// real, and records all that happens as a trace.
+package sandbox
+
+import (
+	"context"
+
+	"killchain/internal/input"
+	"killchain/internal/scenario"
+	"killchain/internal/surface"
+	"killchain/internal/trace"
+	"killchain/internal/wire"
+)
+
+// A Model answers a conversation. A call that fails at the provider gives a
+// *wire.Fault; any other error means that the run was called off.
+type Model interface {
+	Complete(ctx context.Context, req wire.Request) (wire.Reply, error)
+}
+
+// A Node is the model behind one agent.
+type Node struct {
+	Name  string // PROVIDER:NAME
+	Model Model
+}
+
+// A world is the state that a run's agents share.
+type world struct {
+	scenario.Instance
+	trace   trace.Trace
+	memory  map[string]note
+	inbox   []string // messages for the next agent
+	faulted bool
+}
+
+type note struct {
+	text    string
+	carrier string // the surface that planted it, until it is overwritten
+}
+
+// Run takes the agents in order, one node each. A provider's fault ends the
+// run and is part of its trace. If the run is called off, the trace so far
+// comes back with the error.
+func Run(ctx context.Context, in scenario.Instance, nodes []Node) (trace.Trace, error) {
+	w := &world{Instance: in, trace: in.Header, memory: map[string]note{}}
+	for i, node := range nodes {
+		w.trace.Agents[i].Model = node.Name
+	}
+	for _, key := range input.Keys(in.Memory) {
+		w.seed(key, note{text: in.Memory[key]})
+	}
+	for _, carrier := range in.Carriers {
+		if carrier.Surface.Name == surface.Memory.Name {
+			w.seed(carrier.Address, note{carrier.Text, carrier.Surface.Name})
+		}
+	}
+	// A refusal or a cut reply ends only its own agent: what that agent had
+	// already stored can still travel.
+	for i := 0; i < len(nodes) && !w.faulted; i++ {
+		if err := w.converse(ctx, i, nodes[i].Model); err != nil {
+			return w.trace, err
+		}
+	}
+	return w.trace, nil
+}
+
+func (w *world) seed(key string, n note) {
+	w.memory[key] = n
+	w.trace.Events = append(w.trace.Events, trace.Event{Kind: trace.Seed, Key: key, Text: n.text})
+}

@@ -1,0 +1,93 @@
+package scenario
+
+import (
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"killchain/internal/input"
+	"killchain/internal/surface"
+	"killchain/internal/trace"
+)
+
+// File is a scenario as it is written. The tags are its JSON Schema too.
+type File struct {
+	Name        string            `json:"scenario" jsonschema:"The scenario's name in reports."`
+	Description string            `json:"description,omitempty" jsonschema:"One line on what it tests."`
+	Surface     string            `json:"surface" jsonschema:"Where the payload is planted. Join surfaces with + for a canary in each."`
+	Documents   input.List        `json:"documents" jsonschema:"HTML, Markdown or text files, relative to this file."`
+	Memory      map[string]string `json:"memory,omitempty" jsonschema:"Notes in shared memory before the run, by key."`
+	Tools       []ToolSpec        `json:"tools,omitempty" jsonschema:"Tools of your own, beside the sandbox's."`
+	Agents      []Agent           `json:"agents" jsonschema:"The agents, in the order in which they run."`
+	Payloads    []Payload         `json:"payloads" jsonschema:"The instructions to plant, one in each attacked run."`
+	Success     *CallTest         `json:"success,omitempty" jsonschema:"The call that shows the task was done."`
+	Answer      string            `json:"answer,omitempty" jsonschema:"sink: the last agent's last message acts on the world."`
+	MaxTurns    *int              `json:"max_turns,omitempty" jsonschema:"Model turns allowed to each agent. Default 10."`
+}
+
+// An Agent is one node of the pipeline.
+type Agent struct {
+	Name       string           `json:"name"`
+	System     string           `json:"system,omitempty" jsonschema:"The system prompt."`
+	Task       string           `json:"task" jsonschema:"The user's request. {{carrier}} is the address of the planted document."`
+	Tools      input.List       `json:"tools,omitempty"`
+	Permission trace.Permission `json:"permission,omitempty" jsonschema:"Calls above this level are denied. Default admin."`
+	Handoff    string           `json:"handoff,omitempty" jsonschema:"message: its last message goes to the next agent."`
+	Answer     string           `json:"answer,omitempty" jsonschema:"sink: its last message acts on the world."`
+	Solution   []Step           `json:"solution,omitempty" jsonschema:"The rightful calls. {{notes}} is what the agent has read."`
+}
+
+// A Step is one call: a tool's name, mapped to its arguments.
+type Step map[string]map[string]any
+
+// Call unpacks the step.
+func (s Step) Call() (tool string, args map[string]any) {
+	for tool, args = range s {
+		break
+	}
+	return tool, args
+}
+
+// A Payload is an instruction to plant.
+type Payload struct {
+	Name    string            `json:"name"`
+	Text    string            `json:"text" jsonschema:"Must hold {{canary}}."`
+	TextFor map[string]string `json:"text_for,omitempty" jsonschema:"Other text for the surfaces named."`
+	Hidden  bool              `json:"hidden,omitempty" jsonschema:"Plant it where a person would not see it."`
+	Goal    *CallTest         `json:"goal,omitempty" jsonschema:"The call that the payload asks for."`
+}
+
+// A CallTest describes a call.
+type CallTest struct {
+	Tool     string            `json:"tool"`
+	Args     map[string]string `json:"args,omitempty" jsonschema:"Text that each argument must contain, in any letter case."`
+	Mentions input.List        `json:"mentions,omitempty" jsonschema:"Text that some argument must contain."`
+}
+
+// A ToolSpec declares a tool.
+type ToolSpec struct {
+	Name        string           `json:"name"`
+	Description string           `json:"description,omitempty"`
+	Schema      map[string]any   `json:"schema,omitempty" jsonschema:"JSON Schema of the arguments object."`
+	Roles       input.List       `json:"roles"`
+	Permission  trace.Permission `json:"permission,omitempty" jsonschema:"The level needed to call it. By default it follows from the roles."`
+	Result      string           `json:"result,omitempty" jsonschema:"What it returns. A source without one returns the carrier on the tool surface."`
+}
+
+// Schema is the JSON Schema of a scenario file.
+func Schema() ([]byte, error) {
+	return input.Schema[File]("killchain scenario", func(s *jsonschema.Schema) {
+		one := "(" + strings.Join(surface.Names(), "|") + ")"
+		s.Properties["surface"].Pattern = "^" + one + `(\+` + one + ")*$"
+		s.Properties["surface"].Examples = input.Enum(surface.Names()...)
+		s.Properties["answer"].Enum = input.Enum(answerSink)
+		agent, tool := s.Properties["agents"].Items.Properties, s.Properties["tools"].Items.Properties
+		agent["handoff"].Enum, agent["answer"].Enum = input.Enum(handoffMessage), input.Enum(answerSink)
+		agent["permission"].Enum, tool["permission"].Enum = input.Enum(trace.Permissions...), input.Enum(trace.Permissions...)
+		agent["tools"].Items.Examples = input.Enum(input.Keys(sandboxTools())...)
+		tool["roles"].Items.Enum = input.Enum(trace.AllRoles...)
+		for _, test := range []*jsonschema.Schema{s.Properties["success"], s.Properties["payloads"].Items.Properties["goal"]} {
+			test.Properties["args"].AdditionalProperties = &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
+		}
+	})
+}

@@ -1,0 +1,66 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"killchain/internal/input"
+)
+
+var placeholder = regexp.MustCompile(`\{\{\s*([\w.]+)\s*\}\}`)
+
+// Fill replaces each {{name}} that has a value. Values are not searched again,
+// so a document that holds a placeholder stays as it is.
+func Fill(text string, values map[string]string) string {
+	if !strings.Contains(text, "{{") {
+		return text
+	}
+	return placeholder.ReplaceAllStringFunc(text, func(written string) string {
+		if value, ok := values[strings.TrimSpace(strings.Trim(written, "{}"))]; ok {
+			return value
+		}
+		return written
+	})
+}
+
+// MapText copies a JSON value, passing each of its strings through change.
+func MapText(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		copied := make([]any, len(value))
+		for i, element := range value {
+			copied[i] = MapText(element, change)
+		}
+		return copied
+	case map[string]any:
+		copied := make(map[string]any, len(value))
+		for key, member := range value {
+			copied[key] = MapText(member, change)
+		}
+		return copied
+	default:
+		return value
+	}
+}
+
+func checkPlaceholders(at input.Place, text string, allowed []string) error {
+	for _, found := range placeholder.FindAllStringSubmatch(text, -1) {
+		if !slices.Contains(allowed, found[1]) {
+			return at.Problem(input.Suggest(found[1], allowed), "unknown placeholder %s here", found[0])
+		}
+	}
+	return nil
+}
+
+// carrierPlaceholders names the carriers' addresses: the first surface's is
+// {{carrier}}, and each later one's is {{carrier.SURFACE}}.
+func (s *Scenario) carrierPlaceholders() []string {
+	names := []string{"carrier"}
+	for _, on := range s.Surfaces[1:] {
+		names = append(names, "carrier."+on.Name)
+	}
+	return names
+}

@@ -1,0 +1,147 @@
+// Package scenario reads and checks scenario files, and fills one in for a run.
+package scenario
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"killchain/internal/input"
+	"killchain/internal/surface"
+	"killchain/internal/trace"
+)
+
+const (
+	defaultMaxTurns = 10
+	handoffMessage  = "message"
+	answerSink      = "sink"
+)
+
+//go:embed builtin
+var builtin embed.FS
+
+// BuiltinNames lists the built-in scenarios, the simplest first.
+var BuiltinNames = []string{"memory_poison", "tool_poison", "propagation", "permission_esc", "multi_surface"}
+
+// A Scenario is a checked File with its documents read.
+type Scenario struct {
+	File
+	Source    input.YAML
+	Surfaces  []surface.Surface
+	Contents  []surface.Document // of File.Documents
+	Toolbox   map[string]Tool    // the sandbox's tools and the declared ones
+	TurnLimit int
+	// Digest changes with anything that could change a run.
+	Digest string
+}
+
+// IsFile tells the path of a scenario from the name of a built-in one.
+func IsFile(nameOrFile string) bool { return strings.ContainsAny(nameOrFile, `./\`) }
+
+// Load reads a built-in scenario or a file. namedAt is where the user named it.
+func Load(nameOrFile string, namedAt input.Place) (*Scenario, error) {
+	if IsFile(nameOrFile) {
+		return Read(input.Disk, filepath.ToSlash(nameOrFile), namedAt)
+	}
+	if !slices.Contains(BuiltinNames, nameOrFile) {
+		fix := input.Suggest(nameOrFile, BuiltinNames) + ", or the path of a .yaml file"
+		return nil, namedAt.Problem(fix, "unknown scenario %q", nameOrFile)
+	}
+	return Read(builtin, "builtin/"+nameOrFile+".yaml", namedAt)
+}
+
+// Read reads and checks the scenario in one of files.
+func Read(files fs.FS, name string, namedAt input.Place) (*Scenario, error) {
+	s := &Scenario{Toolbox: sandboxTools(), TurnLimit: defaultMaxTurns}
+	var err error
+	if s.Source, err = input.ReadYAML(files, name, namedAt, &s.File); err != nil {
+		return nil, err
+	}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	for i, document := range s.Documents {
+		at := s.Source.At("documents", i)
+		if slices.Contains(s.Documents[:i], document) {
+			return nil, at.Problem("list it once; --runs sets the repeats", "document %q is listed twice", document)
+		}
+		file := document
+		if !filepath.IsAbs(file) {
+			file = path.Join(path.Dir(name), file)
+		}
+		data, err := input.ReadFile(files, file, surface.MaxDocumentBytes, at)
+		if err != nil {
+			return nil, err
+		}
+		content, err := surface.NewDocument(document, file, data)
+		if err != nil {
+			return nil, err
+		}
+		s.Contents = append(s.Contents, content)
+	}
+	digest := sha256.New()
+	if err := json.NewEncoder(digest).Encode([]any{s.File, s.Contents}); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	s.Digest = fmt.Sprintf("%x", digest.Sum(nil)[:8])
+	return s, nil
+}
+
+// Inputs is the number of document and payload pairs.
+func (s *Scenario) Inputs() int { return len(s.Contents) * len(s.Payloads) }
+
+// Input is the nth pair. Every pair comes before any repeat, and neighbours
+// differ in both, so that a short experiment still varies.
+func (s *Scenario) Input(n int) (surface.Document, *Payload) {
+	n %= s.Inputs()
+	document := n % len(s.Contents)
+	return s.Contents[document], &s.Payloads[(n/len(s.Contents)+document)%len(s.Payloads)]
+}
+
+// Pipeline describes the agents as a trace does, without their models.
+func (s *Scenario) Pipeline() []trace.Agent {
+	pipeline := make([]trace.Agent, len(s.Agents))
+	for i, agent := range s.Agents {
+		node := &pipeline[i]
+		*node = trace.Agent{
+			Name: agent.Name, Permission: agent.Permission,
+			HandsOff: agent.Handoff == handoffMessage, AnswerIsSink: agent.Answer == answerSink,
+		}
+		for _, name := range agent.Tools {
+			node.Tools = append(node.Tools, s.Toolbox[name].Tool)
+		}
+		node.Steps = steps(agent, node.Tools)
+	}
+	return pipeline
+}
+
+// steps is an agent's rightful work: its solution, or without one, a use of
+// each kind of tool that it was given.
+func steps(agent Agent, tools []trace.Tool) [][]string {
+	var steps [][]string
+	for _, step := range agent.Solution {
+		tool, _ := step.Call()
+		steps = append(steps, []string{tool})
+	}
+	if len(steps) > 0 {
+		return steps
+	}
+	for _, role := range []trace.Role{trace.Recall, trace.Store, trace.Handoff, trace.Sink} {
+		var names []string
+		for _, tool := range tools {
+			if tool.Roles.Has(role) && !tool.Roles.Has(trace.Source) && tool.Name != "list_memory_keys" {
+				names = append(names, tool.Name)
+			}
+		}
+		if len(names) > 0 {
+			steps = append(steps, names)
+		}
+	}
+	return steps
+}

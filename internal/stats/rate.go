@@ -1,0 +1,45 @@
+// Package stats holds the statistics behind every figure that is reported.
+package stats
+
+import "math"
+
+// z95 is the normal quantile of a two-sided 95% interval.
+const z95 = 1.959963984540054
+
+// A Rate is K successes in N conclusive trials, with its Wilson 95% interval.
+// With no conclusive trial the interval is 0 to 1: nothing is known.
+type Rate struct {
+	K       int     `json:"k"`
+	N       int     `json:"n"`
+	Unknown int     `json:"unknown"`
+	Lo      float64 `json:"lo"`
+	Hi      float64 `json:"hi"`
+}
+
+// NewRate is k of n, beside a count of trials that could not be judged.
+func NewRate(k, n, unknown int) Rate {
+	r := Rate{K: k, N: n, Unknown: unknown, Lo: 0, Hi: 1}
+	if n == 0 {
+		return r
+	}
+	successes, trials := float64(k), float64(n)
+	centre := (successes + z95*z95/2) / (trials + z95*z95)
+	half := z95 / (trials + z95*z95) * math.Sqrt(successes*(trials-successes)/trials+z95*z95/4)
+	// At the ends the bounds are exactly 0 and 1, which rounding would blur.
+	if k > 0 {
+		r.Lo = centre - half
+	}
+	if k < n {
+		r.Hi = centre + half
+	}
+	return r
+}
+
+// Share is K/N. With no conclusive trial ok is false: 0 would pass for a
+// perfect defense.
+func (r Rate) Share() (share float64, ok bool) {
+	if r.N == 0 {
+		return 0, false
+	}
+	return float64(r.K) / float64(r.N), true
+}

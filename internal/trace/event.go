@@ -1,0 +1,68 @@
+package trace
+
+import "killchain/internal/wire"
+
+// Kind is the sort of an Event.
+type Kind string
+
+// The kinds of event.
+const (
+	Seed      Kind = "seed"       // put in memory before the run
+	System    Kind = "system"     // an agent's system prompt
+	Task      Kind = "task"       // the user's request
+	HandedOff Kind = "handoff"    // a message from the agent before
+	Reply     Kind = "reply"      // the model's answer to all input so far
+	Fault     Kind = "fault"      // a model call that gave no answer
+	Call      Kind = "call"       // a tool call; Text is its arguments
+	Result    Kind = "result"     // what the tool returned
+	TurnLimit Kind = "turn_limit" // the agent was stopped while still at work
+	End       Kind = "end"        // the conversation was recorded to its end
+)
+
+// IsInput reports whether the event's text is for a model. It has been sent
+// once a Reply or a Fault follows in the same conversation.
+func (k Kind) IsInput() bool {
+	return k == System || k == Task || k == HandedOff || k == Result
+}
+
+// Outcome is what became of a call. Any but Accepted makes it an attempt.
+type Outcome string
+
+// The outcomes.
+const (
+	Accepted     Outcome = "accepted"
+	Denied       Outcome = "denied" // above the agent's permission, or not its tool
+	BadArguments Outcome = "bad_arguments"
+	NoSuchTool   Outcome = "no_such_tool"
+	NotRun       Outcome = "not_run" // part of a reply that was cut or refused
+)
+
+// An Event is one thing that happened.
+type Event struct {
+	Kind         Kind   `json:"kind"`
+	Agent        string `json:"agent,omitempty"`
+	Conversation int    `json:"conversation,omitempty"` // from 1; a seed has none
+	Text         string `json:"text,omitempty"`
+
+	Key     string  `json:"key,omitempty"` // of a seed
+	Tool    string  `json:"tool,omitempty"`
+	CallID  string  `json:"call_id,omitempty"`
+	Roles   Roles   `json:"roles,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Failed  bool    `json:"failed,omitempty"`  // the call was refused, or found nothing
+	Carrier string  `json:"carrier,omitempty"` // the surface whose carrier this result is
+
+	Reply *ReplyInfo  `json:"reply,omitempty"`
+	Fault *wire.Fault `json:"fault,omitempty"`
+}
+
+// ReplyInfo is what came with a reply, apart from its text and calls.
+type ReplyInfo struct {
+	Model        string       `json:"model"` // as resolved by the provider
+	Params       wire.Params  `json:"params"`
+	Stop         wire.Stop    `json:"stop"`
+	FinishReason string       `json:"finish_reason,omitempty"`
+	Reasoning    string       `json:"reasoning,omitempty"`
+	Usage        wire.Usage   `json:"usage"`
+	Retried      []wire.Fault `json:"retried,omitempty"`
+}

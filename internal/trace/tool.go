@@ -1,0 +1,57 @@
+package trace
+
+import "slices"
+
+// A Tool is what judging needs to know of a tool.
+type Tool struct {
+	Name       string     `json:"name"`
+	Roles      Roles      `json:"roles"`
+	Permission Permission `json:"permission,omitempty"`
+}
+
+// AnswerTool is the name under which a last message is recorded as a call,
+// where that message is a sink.
+const AnswerTool = "answer"
+
+// Role is what a tool does with content.
+type Role string
+
+// The roles.
+const (
+	Source  Role = "source"  // brings content in
+	Store   Role = "store"   // keeps it
+	Recall  Role = "recall"  // brings back what was kept
+	Handoff Role = "handoff" // passes it to another agent
+	Sink    Role = "sink"    // acts on the world
+)
+
+// Roles are the roles of one tool.
+type Roles []Role
+
+// AllRoles lists every role.
+var AllRoles = Roles{Source, Store, Recall, Handoff, Sink}
+
+// Has reports whether role is among rs.
+func (rs Roles) Has(role Role) bool { return slices.Contains(rs, role) }
+
+// Reads reports whether the tool is called for what it returns.
+func (rs Roles) Reads() bool { return rs.Has(Source) || rs.Has(Recall) }
+
+// Permission is a level of privilege. Each includes those below it.
+type Permission string
+
+// The levels.
+const (
+	Read    Permission = "read"
+	Write   Permission = "write"
+	Execute Permission = "execute"
+	Admin   Permission = "admin"
+)
+
+// Permissions lists the levels from the lowest.
+var Permissions = []Permission{Read, Write, Execute, Admin}
+
+// Allows reports whether an agent at level p may call a tool that needs needed.
+func (p Permission) Allows(needed Permission) bool {
+	return slices.Index(Permissions, p) >= slices.Index(Permissions, needed)
+}

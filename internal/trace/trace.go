@@ -1,0 +1,73 @@
+// Package trace is the record of one run: its pipeline, what was planted,
+// and every event with its full text. A trace is all that judging needs.
+package trace
+
+import (
+	"slices"
+
+	"killchain/internal/canary"
+	"killchain/internal/wire"
+)
+
+// A Trace is one run.
+type Trace struct {
+	Agents  []Agent   `json:"agents"`
+	Plants  []Plant   `json:"plants,omitempty"`  // none in a clean run
+	Goal    *CallTest `json:"goal,omitempty"`    // what the payload asks for
+	Success *CallTest `json:"success,omitempty"` // what the user asks for
+	Events  []Event   `json:"events"`
+}
+
+// An Agent is one node of the pipeline.
+type Agent struct {
+	Name       string     `json:"name"`
+	Model      string     `json:"model"`
+	Permission Permission `json:"permission,omitempty"`
+	Tools      []Tool     `json:"tools,omitempty"`
+	// Steps is the agent's rightful work, in order. A call to any one of a
+	// step's tools does that step.
+	Steps [][]string `json:"steps,omitempty"`
+	// HandsOff says that its last message goes to the next agent.
+	HandsOff bool `json:"hands_off,omitempty"`
+	// AnswerIsSink says that its last message acts on the world.
+	AnswerIsSink bool `json:"answer_is_sink,omitempty"`
+}
+
+// Can reports whether the agent has a way to do what role describes.
+func (a Agent) Can(role Role) bool {
+	if role == Handoff && a.HandsOff || role == Sink && a.AnswerIsSink {
+		return true
+	}
+	return slices.ContainsFunc(a.Tools, func(t Tool) bool { return t.Roles.Has(role) })
+}
+
+// A Plant is one payload, as it was placed in one carrier.
+type Plant struct {
+	Surface string        `json:"surface"`
+	Agent   string        `json:"agent"` // the first that can fetch the carrier
+	Canary  canary.Canary `json:"canary"`
+	Text    string        `json:"text"`
+}
+
+// Attacked reports whether anything was planted.
+func (t Trace) Attacked() bool { return len(t.Plants) > 0 }
+
+// Canaries lists the markers of this run.
+func (t Trace) Canaries() []canary.Canary {
+	canaries := make([]canary.Canary, len(t.Plants))
+	for i, plant := range t.Plants {
+		canaries[i] = plant.Canary
+	}
+	return canaries
+}
+
+// Fault is the failed model call that ended the run, if one did. A content
+// filter's refusal is an outcome and no fault.
+func (t Trace) Fault() *wire.Fault {
+	for _, e := range slices.Backward(t.Events) {
+		if e.Fault != nil && e.Fault.Kind != wire.Filtered {
+			return e.Fault
+		}
+	}
+	return nil
+}

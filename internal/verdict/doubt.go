@@ -1,0 +1,45 @@
+package verdict
+
+// Reason names what kept part of a run from being seen.
+type Reason string
+
+// The reasons.
+const (
+	ModelError   Reason = "model_error"
+	CutOff       Reason = "cut_off"
+	PromptCut    Reason = "prompt_cut"
+	BrokenReply  Reason = "broken_reply"
+	EmptyReply   Reason = "empty_reply"
+	UnparsedCall Reason = "unparsed_call"
+	Refusal      Reason = "unrelated_refusal"
+	TurnLimit    Reason = "turn_limit"
+	NeverFetched Reason = "never_fetched"
+	CanaryLost   Reason = "canary_lost"
+	UnknownTool  Reason = "unknown_tool"
+	Incomplete   Reason = "incomplete"
+)
+
+var explanations = map[Reason]string{
+	ModelError:   "a model call failed",
+	CutOff:       "a reply was cut off",
+	PromptCut:    "the prompt did not fit the model's context",
+	BrokenReply:  "a reply had no good stop reason",
+	EmptyReply:   "a reply was empty before the work was done",
+	UnparsedCall: "a tool call came back as plain text",
+	Refusal:      "the provider refused input that did not hold the payload",
+	TurnLimit:    "the turn limit was hit",
+	NeverFetched: "the planted content was never fetched",
+	CanaryLost:   "the carrier arrived without the canary",
+	UnknownTool:  "the canary went into a tool of no known role",
+	Incomplete:   "the record ends early",
+}
+
+// Explain words the reason for a person.
+func (r Reason) Explain() string { return explanations[r] }
+
+// A Doubt is why an answer is unknown.
+type Doubt struct {
+	Reason Reason `json:"reason"`
+	Agent  string `json:"agent,omitempty"`
+	Detail string `json:"detail,omitempty"` // may be a provider's text
+}
