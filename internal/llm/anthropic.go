@@ -35,7 +35,8 @@ func connectAnthropic(t target, _ string, client *http.Client) (sender, error) {
 		option.WithMaxRetries(0),
 	}
 	if t.key != "" {
-		opts = append(opts, option.WithAPIKey(t.key))
+		// WithAPIKey sends a bearer token, which goes with the later version.
+		opts = append(opts, option.WithHeader("X-Api-Key", t.key))
 	}
 	api := sdk.NewClient(opts...)
 	return func(ctx context.Context, body []byte) error {

@@ -69,7 +69,7 @@ func (c *Client) Complete(ctx context.Context, req wire.Request) (wire.Reply, er
 				// Only what has worked is kept, so a misread error teaches nothing.
 				c.settings.CompareAndSwap(known, new(settings))
 			}
-			return c.finish(ctx, req, reply), nil
+			return c.finish(ctx, req, reply)
 		}
 		if err := ctx.Err(); err != nil {
 			return wire.Reply{}, err
@@ -163,18 +163,20 @@ func neverConnected(err error) bool {
 }
 
 // finish does what takes both the request and the reply.
-func (c *Client) finish(ctx context.Context, req wire.Request, reply wire.Reply) wire.Reply {
+func (c *Client) finish(ctx context.Context, req wire.Request, reply wire.Reply) (wire.Reply, error) {
 	wire.AssignIDs(reply.Calls, req.Messages)
 	window := 0
 	if reply.FromOllama && reply.Usage.Input > 0 {
-		window = c.ollamaWindow(ctx)
+		if window = c.ollamaWindow(ctx); ctx.Err() != nil {
+			return wire.Reply{}, ctx.Err() // the reply is unchecked
+		}
 	}
 	reply.CheckPrompt(req, window)
 	if reply.Stop == wire.PromptCut && reply.FromOllama {
 		reply.Detail += raiseWindow
 	}
 	c.secrets.fromReply(&reply)
-	return reply
+	return reply, nil
 }
 
 // advise adds the way out, where the server can't know it.
@@ -186,7 +188,7 @@ func (c *Client) advise(f *wire.Fault) *wire.Fault {
 		f.Message += "; check " + c.target.keyEnv
 	case f.Kind == wire.Unreachable:
 		f.Message += "; check the server and " + c.target.source
-	case f.Kind == wire.UnknownModel && !c.target.vendor:
+	case f.Kind == wire.UnknownModel:
 		f.Message += fmt.Sprintf("; check the name %q and the URL %s", c.model, c.target.base)
 	case f.Kind == wire.TooLong && c.provider.name == ollamaNative.name:
 		f.Message += raiseWindow

@@ -18,10 +18,7 @@ import (
 // The status is 200 for an error inside a successful response; header may be nil.
 func Classify(status int, header http.Header, body []byte) *Fault {
 	c := readComplaint(status, body)
-	f := &Fault{Kind: c.kind(), Status: status, Message: excerpt(c.message)}
-	if f.Message == "" {
-		f.Message = cmp.Or(strings.Join(c.codes, ", "), "no message")
-	}
+	f := &Fault{Kind: c.kind(), Status: status, Message: cmp.Or(excerpt(c.message), "no message")}
 	switch {
 	case f.Kind == Rejected && header.Get("X-Should-Retry") == "true":
 		f.Kind = Transient
