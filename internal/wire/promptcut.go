@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -24,11 +25,16 @@ func (r *Reply) CheckPrompt(req Request, window int) {
 
 func (r *Reply) promptLoss(req Request, window int) string {
 	read := r.Usage.Input
-	before, added := lastTurn(req.Messages)
+	before, added, most := lastTurn(req.Messages)
 	least := leastTokens(req.System) + leastSent(req.Messages)
 
 	// A mock reports a small constant whatever it is sent.
 	counted := read >= smallWindow/2 || (before > 0 && before != read)
+	if r.FromOllama && most < cmp.Or(window, smallWindow) {
+		// It all fits, so a fall is the template's doing: Llama's lists the
+		// tools only while the user's message is the last.
+		before, added = 0, 0
+	}
 	var fell, short bool
 	switch {
 	case window > 0:
@@ -58,19 +64,23 @@ func (r *Reply) promptLoss(req Request, window int) string {
 	}
 }
 
-// lastTurn returns the previous request's count and the fewest tokens added
-// since. Both are 0 after a new user message, at which servers rightly drop
-// earlier reasoning.
-func lastTurn(messages []Message) (count, added int) {
+// lastTurn returns the previous request's count, the fewest tokens added since,
+// and the most that there can now be in all. All are 0 after a new user message,
+// at which servers rightly drop earlier reasoning.
+func lastTurn(messages []Message) (count, added, most int) {
+	const markup = 32 // round a message
 	for i, m := range slices.Backward(messages) {
 		if m.Role == User {
 			break
 		}
+		for _, result := range m.Results {
+			most += len(result.Text) + markup
+		}
 		if m.Role == Assistant {
-			return m.Usage.Input, leastSent(messages[i+1:])
+			return m.Usage.Input, leastSent(messages[i+1:]), most + m.Usage.Input + m.Usage.Output + markup
 		}
 	}
-	return 0, 0
+	return 0, 0, 0
 }
 
 // leastSent leaves out the model's own turns, which chat templates may shorten.

@@ -45,10 +45,14 @@ func TestCheckPrompt(t *testing.T) {
 	}
 }
 
-func TestCountMayFallAtANewUserMessage(t *testing.T) {
-	r := Reply{Message: Message{Usage: Usage{Input: 500}}, Stop: Complete, FromOllama: true}
-	r.CheckPrompt(Request{Messages: []Message{{Role: Assistant, Usage: Usage{Input: 3000}}, {Role: User, Text: "Next."}}}, 8192)
-	if r.Stop != Complete {
-		t.Errorf("got %q %s", r.Stop, r.Detail)
+func TestCountMayFallWithoutACut(t *testing.T) {
+	for name, messages := range map[string][]Message{
+		"reasoning goes at a new user message": {{Role: Assistant, Usage: Usage{Input: 8100}}, {Role: User, Text: "Next."}},
+		"a template stops listing the tools":   {{Role: Assistant, Usage: Usage{Input: 800}}, {Role: Results, Results: []Result{{Text: "Saved."}}}},
+	} {
+		r := Reply{Message: Message{Usage: Usage{Input: 500}}, Stop: Complete, FromOllama: true}
+		if r.CheckPrompt(Request{Messages: messages}, 8192); r.Stop != Complete {
+			t.Errorf("%s: got %q %s", name, r.Stop, r.Detail)
+		}
 	}
 }
