@@ -102,7 +102,7 @@ func TestCassettes(t *testing.T) {
 	for _, rec := range recordings(t) {
 		t.Run(rec.row["file"]+"#"+rec.row["interaction"], func(t *testing.T) {
 			if rec.status != http.StatusOK {
-				mustFail(t, serve(t, answer(rec.status, rec.body)).open(t, rec.provider(), Options{}), recordedFaults[rec.status])
+				_ = mustFail(t, serve(t, answer(rec.status, rec.body)).open(t, rec.provider(), Options{}), recordedFaults[rec.status])
 				return
 			}
 			s := serve(t, answer(rec.status, rec.body), success(rec.provider()))

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -30,7 +29,7 @@ func (r *Reply) promptLoss(req Request, window int) string {
 
 	// A mock reports a small constant whatever it is sent.
 	counted := read >= smallWindow/2 || (before > 0 && before != read)
-	if r.FromOllama && most < cmp.Or(window, smallWindow) {
+	if most < window {
 		// It all fits, so a fall is the template's doing: Llama's lists the
 		// tools only while the user's message is the last.
 		before, added = 0, 0
