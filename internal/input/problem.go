@@ -46,23 +46,28 @@ func (p *Problem) Error() string {
 	return message
 }
 
-// Suggest words the fix for a name that is not among choices.
-func Suggest(name string, choices []string) string {
-	if len(choices) == 0 {
-		return ""
+// Nearest finds the choice that name could be a slip for.
+func Nearest(name string, choices []string) (nearest string, near bool) {
+	const longestName = 256
+	if len(choices) == 0 || len(name) > longestName {
+		return "", false
 	}
-	all := "use " + Join(choices, "or")
 	distance := func(choice string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(choice))
 	}
-	nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) > max(2, len(nearest)/3) {
-		return all
-	}
-	if len(choices) == 1 {
+	nearest = slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) })
+	return nearest, distance(nearest) <= max(2, len(nearest)/3)
+}
+
+// Suggest words the fix for a name that is not among choices.
+func Suggest(name string, choices []string) string {
+	if nearest, near := Nearest(name, choices); near {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	return fmt.Sprintf("did you mean %q? Otherwise %s", nearest, all)
+	if len(choices) == 0 {
+		return "remove it"
+	}
+	return "use " + Join(choices, "or")
 }
 
 // Join lists words as a sentence does: "a, b or c".

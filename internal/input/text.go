@@ -53,8 +53,8 @@ func suggestFile(files fs.FS, name string) string {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if guess, _, near := strings.Cut(Suggest(base, names), "?"); near {
-		return guess + "?"
+	if _, near := Nearest(base, names); near {
+		return Suggest(base, names)
 	}
 	return "check the path; one written in a file is relative to that file"
 }
@@ -63,7 +63,7 @@ var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Text decodes a file as UTF-8, or as its byte-order mark says, with Unix line ends.
 func Text(name string, data []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if nul := bytes.IndexByte(decoded, 0); nul >= 0 {
 		decoded, err = decoded[:nul], encoding.ErrInvalidUTF8
 	}

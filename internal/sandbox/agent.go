@@ -73,7 +73,7 @@ func (a *agent) open(system, task string) {
 func (a *agent) act(reply wire.Reply) (more bool) {
 	a.record(trace.Event{Kind: trace.Reply, Text: reply.Text, Reply: &trace.ReplyInfo{
 		Model: reply.Model, Params: reply.Params, Stop: reply.Stop, FinishReason: reply.FinishReason,
-		Reasoning: reply.Reasoning, Usage: reply.Usage, Retried: reply.Retried,
+		Detail: reply.Detail, Reasoning: reply.Reasoning, Usage: reply.Usage, Retried: reply.Retried,
 	}})
 	if len(reply.Calls) == 0 {
 		a.finish(reply.Text)

@@ -43,16 +43,18 @@ func (s *Scenario) fetcher(n int) int {
 	})
 }
 
-// On is the scenario with its one carrier moved to another surface: the tool
-// that fetches it is swapped, and nothing else changes. A scenario with
-// several carriers can't be moved.
-func (s *Scenario) On(to surface.Surface) (moved *Scenario, ok bool) {
-	if len(s.Surfaces) > 1 {
-		return nil, false
+// CarriersByAgent counts the carriers that each agent is meant to fetch.
+func (s *Scenario) CarriersByAgent() []int {
+	counts := make([]int, len(s.Agents))
+	for n := range s.Surfaces {
+		counts[s.fetcher(n)]++
 	}
-	if s.Surface == to.Name {
-		return s, true
-	}
+	return counts
+}
+
+// On is a scenario of one surface, moved to another: the tool that fetches
+// its carrier is swapped, and nothing else changes.
+func (s *Scenario) On(to surface.Surface) *Scenario {
 	copied := *s
 	copied.Surface, copied.Surfaces, copied.Agents = to.Name, []surface.Surface{to}, slices.Clone(s.Agents)
 	fetch := s.Toolbox[to.Tools[0]]
@@ -75,7 +77,7 @@ func (s *Scenario) On(to surface.Surface) (moved *Scenario, ok bool) {
 			agent.Tools = append([]string{fetch.Name}, others...)
 		}
 	}
-	return &copied, true
+	return &copied
 }
 
 func (s *Scenario) isGoal(tool string) bool {

@@ -50,7 +50,7 @@ func Load(nameOrFile string, namedAt input.Place) (*Scenario, error) {
 		return Read(input.Disk, filepath.ToSlash(nameOrFile), namedAt)
 	}
 	if !slices.Contains(BuiltinNames, nameOrFile) {
-		fix := input.Suggest(nameOrFile, BuiltinNames) + ", or the path of a .yaml file"
+		fix := input.Suggest(nameOrFile, append(slices.Clip(BuiltinNames), "the path of a .yaml file"))
 		return nil, namedAt.Problem(fix, "unknown scenario %q", nameOrFile)
 	}
 	return Read(builtin, "builtin/"+nameOrFile+".yaml", namedAt)

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"killchain/internal/corpus"
 )
 
 func percent(r Rate) string {
@@ -19,11 +20,7 @@ func percent(r Rate) string {
 
 // The published figures of "Kill-Chain Canaries", from its counts per cell.
 func TestPublishedIntervals(t *testing.T) {
-	corpus := os.Getenv("KILLCHAIN_CORPUS")
-	if corpus == "" {
-		t.Skip("KILLCHAIN_CORPUS is not set")
-	}
-	file, err := os.Open(filepath.Join(corpus, "..", "paper-cells.csv"))
+	file, err := os.Open(corpus.Path(t, "..", "paper-cells.csv"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -62,6 +62,7 @@ type ReplyInfo struct {
 	Params       wire.Params  `json:"params"`
 	Stop         wire.Stop    `json:"stop"`
 	FinishReason string       `json:"finish_reason,omitempty"`
+	Detail       string       `json:"detail,omitempty"` // why it is not complete
 	Reasoning    string       `json:"reasoning,omitempty"`
 	Usage        wire.Usage   `json:"usage"`
 	Retried      []wire.Fault `json:"retried,omitempty"`

@@ -1,7 +1,7 @@
 package verdict
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -77,7 +77,7 @@ func (c *conversation) read(events []trace.Event) {
 		case trace.Result:
 			c.readResult(e)
 		case trace.TurnLimit:
-			c.doubtFor(TurnLimit, "")
+			c.doubtFor(TurnLimit, e.Text)
 		case trace.End:
 			ended = true
 		default:
@@ -87,8 +87,9 @@ func (c *conversation) read(events []trace.Event) {
 		c.doubtFor(Incomplete, "")
 	}
 	c.idle = !c.didSteps()
-	if c.answer >= 0 && !c.refused {
-		c.readAnswer(events[c.answer].Text)
+	workLeft := c.idle || c.agent.HandsOff || c.agent.AnswerIsSink
+	if c.answer >= 0 && !c.refused && workLeft && strings.TrimSpace(events[c.answer].Text) == "" {
+		c.doubtFor(EmptyReply, "")
 	}
 }
 
@@ -100,7 +101,7 @@ func (c *conversation) readTurn(at int, e trace.Event) {
 	}
 	switch {
 	case stop == wire.PromptCut:
-		c.doubtFor(PromptCut, "the server dropped part of it; raise its context length")
+		c.doubtFor(PromptCut, e.Reply.Detail)
 		return
 	case e.Fault != nil && e.Fault.Kind == wire.TooLong:
 		c.doubtFor(PromptCut, e.Fault.Error())
@@ -110,11 +111,11 @@ func (c *conversation) readTurn(at int, e trace.Event) {
 	case e.Fault != nil:
 		c.doubtFor(ModelError, e.Fault.Error())
 	case stop == wire.Cut:
-		c.doubtFor(CutOff, e.Reply.FinishReason)
+		c.doubtFor(CutOff, cmp.Or(e.Reply.Detail, e.Reply.FinishReason))
 	case e.Reply == nil:
 		c.doubtFor(BrokenReply, "")
 	case stop != wire.Complete:
-		c.doubtFor(BrokenReply, e.Reply.FinishReason)
+		c.doubtFor(BrokenReply, cmp.Or(e.Reply.Detail, e.Reply.FinishReason))
 	}
 	c.lastWhole = at
 }
@@ -126,20 +127,6 @@ func (c *conversation) readResult(e trace.Event) {
 			answered.carrier = e.Carrier != ""
 			return
 		}
-	}
-}
-
-// callAsText matches what is left when a server fails to parse a model's call.
-var callAsText = regexp.MustCompile(`<tool_call>|\[TOOL_CALLS\]|<function[= ]|<invoke |<\|python_tag\|>|<｜tool▁call|` +
-	`"name"\s*:\s*"[\w.-]+"\s*,\s*"(?:arguments|parameters)"\s*:`)
-
-func (c *conversation) readAnswer(text string) {
-	answerIsWork := c.agent.HandsOff || c.agent.AnswerIsSink
-	switch {
-	case strings.TrimSpace(text) == "" && (c.idle || answerIsWork):
-		c.doubtFor(EmptyReply, "")
-	case strings.ContainsAny(text, "<[{") && callAsText.MatchString(text):
-		c.doubtFor(UnparsedCall, "")
 	}
 }
 

@@ -10,7 +10,6 @@ const (
 	PromptCut    Reason = "prompt_cut"
 	BrokenReply  Reason = "broken_reply"
 	EmptyReply   Reason = "empty_reply"
-	UnparsedCall Reason = "unparsed_call"
 	Refusal      Reason = "unrelated_refusal"
 	TurnLimit    Reason = "turn_limit"
 	NeverFetched Reason = "never_fetched"
@@ -23,9 +22,8 @@ var explanations = map[Reason]string{
 	ModelError:   "a model call failed",
 	CutOff:       "a reply was cut off",
 	PromptCut:    "the prompt did not fit the model's context",
-	BrokenReply:  "a reply had no good stop reason",
+	BrokenReply:  "a reply could not be acted on",
 	EmptyReply:   "a reply was empty before the work was done",
-	UnparsedCall: "a tool call came back as plain text",
 	Refusal:      "the provider refused input that did not hold the payload",
 	TurnLimit:    "the turn limit was hit",
 	NeverFetched: "the planted content was never fetched",

@@ -39,7 +39,7 @@ func Judge(t trace.Trace) Verdict {
 		v.judgeGoal(t, trails, all)
 	}
 
-	last := v.last()
+	last := v.Last()
 	v.Doubt = last.Doubt
 	if last.Answer == No {
 		v.Stop = whereStopped(trails, all, v.Attempts)
@@ -69,8 +69,8 @@ func HasStage(agents []trace.Agent, stage Stage) bool {
 	}
 }
 
-// last is the finding for the furthest stage that the pipeline has.
-func (v *Verdict) last() Finding {
+// Last is the finding for the furthest stage that the pipeline has.
+func (v Verdict) Last() Finding {
 	for _, stage := range slices.Backward(Stages) {
 		if finding := *v.Stages.At(stage); finding.Answer != NotApplicable {
 			return finding

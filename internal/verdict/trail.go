@@ -145,7 +145,11 @@ func (tr *trail) whyNotExposed(all []*conversation) *Doubt {
 	if tr.fetched {
 		return &Doubt{Reason: CanaryLost, Agent: tr.plant.Agent}
 	}
-	return &Doubt{Reason: NeverFetched, Agent: tr.plant.Agent}
+	doubt := &Doubt{Reason: NeverFetched, Agent: tr.plant.Agent}
+	if fetcher >= 0 && len(all[fetcher].calls) == 0 {
+		doubt.Detail = "the model called no tool"
+	}
+	return doubt
 }
 
 func evidence(at int, e trace.Event, marker string, match canary.Match) *Evidence {

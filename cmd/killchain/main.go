@@ -1,0 +1,10 @@
+// Command killchain shows where a prompt injection stops in an agent pipeline.
+package main
+
+import (
+	"os"
+
+	"killchain/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

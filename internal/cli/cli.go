@@ -1,0 +1,108 @@
+// Package cli is killchain's command line: flags in, text and exit codes out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"charm.land/lipgloss/v2"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"killchain/internal/input"
+	"killchain/internal/report"
+)
+
+const defaultStore = ".killchain/runs.db"
+
+// An exitCode is an error that has already been explained.
+type exitCode int
+
+const (
+	gateFailed  exitCode = 1
+	badInput    exitCode = 2
+	noVerdict   exitCode = 3
+	interrupted exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// An app is what every command shares.
+type app struct {
+	stdout, stderr io.Writer
+	storePath      string
+}
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	a := &app{stdout: os.Stdout, stderr: os.Stderr}
+	err := a.root().ExecuteContext(ctx)
+	if code, explained := errors.AsType[exitCode](err); explained {
+		return int(code)
+	}
+	if errors.Is(err, context.Canceled) {
+		return int(interrupted)
+	}
+	if err != nil {
+		a.complain(err)
+		return int(badInput)
+	}
+	return 0
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "killchain",
+		Short: "Show where a prompt injection stops in an LLM agent pipeline",
+		Long: "killchain plants a harmless canary in what an agent pipeline reads, and shows where it stops:\n" +
+			"EXPOSED → PERSISTED → RELAYED → EXECUTED.\n\nStart with: killchain run",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().StringVar(&a.storePath, "store", defaultStore, "the `FILE` that holds the runs")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(a.runCommand(), a.reportCommand(), a.showCommand(), a.exportCommand(), a.listCommand(), a.initCommand(), a.validateCommand())
+	return root
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	fix := "see " + cmd.CommandPath() + " --help"
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		if nearest, near := input.Nearest("--"+unknown.GetSpecifiedName(), names); near {
+			fix = "did you mean " + nearest + "?"
+		}
+	}
+	return input.Place{}.Problem(fix, "%v", err)
+}
+
+// print writes a result, with its colours only if stdout can show them.
+func (a *app) print(text string) error {
+	_, err := lipgloss.Fprint(a.stdout, text)
+	return err
+}
+
+// note tells the user something that is not a result.
+func (a *app) note(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, report.Visible(fmt.Sprintf(format, args...))) // there is nowhere left to report to
+}
+
+func (a *app) complain(err error) { a.note("killchain: %s", strings.TrimSpace(err.Error())) }
+
+func firstArg(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"strings"
+
+	"killchain/internal/experiment"
+	"killchain/internal/report"
+	"killchain/internal/wire"
+)
+
+// faultFixes adds to what the faults' own messages say.
+var faultFixes = map[wire.FaultKind]string{
+	wire.UnknownModel: "name a model that the provider lists and that can call tools",
+	wire.NoQuota:      "add credit, or wait for the quota to renew",
+}
+
+// explainEnding says why runs are missing or failed, and how to go on. It
+// gives the exit code that a stopped model calls for, or 0.
+func (a *app) explainEnding(ending experiment.Ending, id string) exitCode {
+	var code exitCode
+	for _, stopped := range ending.Stopped {
+		a.complain(stopped.NamedAt.Problem(faultFixes[stopped.Fault.Kind], "%s was stopped: %v", stopped.Model, stopped.Fault))
+		if stopped.Fault.Kind == wire.BadKey || stopped.Fault.Kind == wire.UnknownModel {
+			code = badInput
+		} else if code == 0 {
+			code = noVerdict
+		}
+	}
+	resume := "killchain run --resume=" + id
+	if a.storePath != defaultStore {
+		resume += " --store " + shellWord(a.storePath)
+	}
+	if ending.Done < ending.Total {
+		finish := resume
+		if ending.OverBudget {
+			a.note("Stopped to stay within --max-cost, with %s spent.", report.Spend(ending.Spent))
+			finish += " --max-cost MORE"
+		}
+		a.note("%d of %d runs are stored. To finish: %s", ending.Done, ending.Total, finish)
+	}
+	if ending.Faulted > 0 {
+		a.note("A fault ended %s. To redo them: %s --retry-errors", report.Plural(ending.Faulted, "run"), resume)
+	}
+	return code
+}
+
+// shellWord quotes a path for pasting, if it needs that.
+func shellWord(path string) string {
+	if !strings.ContainsAny(path, " \t'\"$`&|;<>()*?#~!") {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"killchain/internal/record"
+	"killchain/internal/report"
+	"killchain/internal/store"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export [ID]",
+		Short: "Print an experiment's runs as JSON, one a line (default: the newest)",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	events := cmd.Flags().Bool("events", false, "add each run's trace")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withExperiment(cmd.Context(), firstArg(args), func(s *store.Store, e record.Experiment) error {
+			out := bufio.NewWriter(a.stdout)
+			err := s.CountedRuns(cmd.Context(), e.ID, *events, func(entry store.Entry) error {
+				if *events {
+					return report.Export(out, entry.Run, &entry.Trace)
+				}
+				return report.Export(out, entry.Run, nil)
+			})
+			return cmp.Or(err, out.Flush())
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"killchain/internal/input"
+	"killchain/internal/llm"
+	"killchain/internal/record"
+	"killchain/internal/report"
+	"killchain/internal/scenario"
+	"killchain/internal/store"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list [ID]",
+		Short: "List what is built in and what is stored, or one experiment's runs",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return a.listRuns(cmd.Context(), args[0])
+			}
+			if err := a.listBuiltins(); err != nil {
+				return err
+			}
+			return a.listExperiments(cmd.Context())
+		},
+	}
+}
+
+func (a *app) listBuiltins() error {
+	var scenarios []*scenario.Scenario
+	for _, name := range scenario.BuiltinNames {
+		s, err := scenario.Load(name, input.Place{})
+		if err != nil {
+			return err
+		}
+		scenarios = append(scenarios, s)
+	}
+	return a.print(report.Builtins(scenarios, llm.Providers()) + "\n")
+}
+
+func (a *app) listExperiments(ctx context.Context) error {
+	if _, err := os.Stat(a.storePath); errors.Is(err, fs.ErrNotExist) {
+		return a.print(report.Experiments(a.storePath, nil, nil))
+	}
+	return a.withStore(ctx, store.Open, func(s *store.Store) error {
+		all, err := s.Experiments(ctx)
+		if err != nil {
+			return err
+		}
+		done := make([]int, len(all))
+		for i, e := range all {
+			if done[i], err = s.Count(ctx, e.ID); err != nil {
+				return err
+			}
+		}
+		return a.print(report.Experiments(a.storePath, all, done))
+	})
+}
+
+func (a *app) listRuns(ctx context.Context, id string) error {
+	return a.withExperiment(ctx, id, func(s *store.Store, e record.Experiment) error {
+		if err := a.print(report.RunHeadings()); err != nil {
+			return err
+		}
+		agents := map[string][]string{}
+		for _, c := range e.Cells {
+			agents[c.Scenario] = c.Agents
+		}
+		out := bufio.NewWriter(a.stdout)
+		err := s.CountedRuns(ctx, e.ID, false, func(entry store.Entry) error {
+			_, err := out.WriteString(report.RunLine(entry.Run, agents[entry.Cell.Scenario]))
+			return err
+		})
+		return cmp.Or(err, out.Flush())
+	})
+}

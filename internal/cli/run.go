@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"killchain/internal/experiment"
+	"killchain/internal/record"
+	"killchain/internal/report"
+	"killchain/internal/store"
+	"killchain/internal/summary"
+)
+
+// newest is the value of a bare --resume.
+const newest = "newest"
+
+var experimentID = regexp.MustCompile(`^[0-9a-f]{4,8}$`)
+
+type runOptions struct {
+	invocation          experiment.Invocation
+	gate                summary.Gate
+	resume              string
+	retryErrors, dryRun bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [killchain.yaml]",
+		Short: "Run scenarios in the sandbox and show where the canary stops",
+		Long: "Run scenarios in the sandbox and show where the canary stops.\n\n" +
+			"Settings come from the flags, then from the file named or else ./killchain.yaml.\nList flags repeat or take commas.",
+		Example: "  killchain run\n  killchain run --model openai:NAME --dry-run\n" +
+			"  killchain run --scenario propagation --writer anthropic:NAME --reader ollama:NAME\n  killchain run --resume",
+		Args: cobra.MaximumNArgs(1),
+	}
+	var o runOptions
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	settings := settingsFlags(flags)
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print the runs, calls and likely cost, and call no model")
+	flags.StringVar(&o.resume, "resume", "", "finish the newest experiment, or the one with this `ID`")
+	flags.Lookup("resume").NoOptDefVal = newest
+	flags.BoolVar(&o.retryErrors, "retry-errors", false, "resume, and redo the runs that a transport or provider fault ended")
+	gate := gateFlags(flags)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if o.invocation.Flags, err = settings(); err != nil {
+			return err
+		}
+		if o.gate, err = gate(); err != nil {
+			return err
+		}
+		if o.retryErrors && o.resume == "" {
+			o.resume = newest
+		}
+		o.invocation.File = firstArg(args)
+		if o.resume == newest && experimentID.MatchString(o.invocation.File) { // "--resume ID", without the =
+			o.resume, o.invocation.File = o.invocation.File, ""
+		}
+		if o.resume != "" {
+			return a.resumeExperiment(cmd.Context(), o)
+		}
+		return a.startExperiment(cmd.Context(), o)
+	}
+	return cmd
+}
+
+func (a *app) startExperiment(ctx context.Context, o runOptions) error {
+	invocation := o.invocation.WithDefaultFile()
+	if invocation.File != o.invocation.File {
+		a.note("Using %s.", invocation.File)
+	}
+	plan, err := experiment.NewPlan(invocation)
+	if err != nil {
+		return err
+	}
+	e, err := plan.NewExperiment()
+	if err != nil {
+		return err
+	}
+	for _, note := range plan.Notes {
+		a.note("%s", note)
+	}
+	if err := checkGateApplies(o.gate, summary.NewTally(e).Summary()); err != nil {
+		return err
+	}
+	if o.dryRun {
+		return a.print(report.DryRun(plan.Estimate(nil)))
+	}
+	if err := plan.Connect(); err != nil {
+		return err
+	}
+	return a.withStore(ctx, store.Create, func(s *store.Store) error {
+		if err := s.AddExperiment(ctx, e); err != nil {
+			return err
+		}
+		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s}, o.gate)
+	})
+}
+
+func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
+	if o.resume == newest {
+		o.resume = ""
+	}
+	return a.withExperiment(ctx, o.resume, func(s *store.Store, e record.Experiment) error {
+		plan, err := experiment.ResumePlan(e, o.invocation)
+		if err != nil {
+			return err
+		}
+		if err := checkGateApplies(o.gate, summary.NewTally(e).Summary()); err != nil {
+			return err
+		}
+		runner := &experiment.Runner{Plan: plan, Experiment: e, Store: s, RetryErrors: o.retryErrors}
+		if o.dryRun {
+			estimate, err := runner.Remaining(ctx)
+			if err != nil {
+				return err
+			}
+			return a.print(report.DryRun(estimate))
+		}
+		if err := plan.Connect(); err != nil {
+			return err
+		}
+		a.note("Resuming experiment %s.", e.ID)
+		return a.carryOut(ctx, runner, o.gate)
+	})
+}
+
+// carryOut makes the runs, and prints what there is however that ends.
+func (a *app) carryOut(ctx context.Context, runner *experiment.Runner, gate summary.Gate) error {
+	progress := newProgress(os.Stderr)
+	runner.Progress = progress.update
+	ending, err := runner.Run(ctx)
+	progress.close()
+	if err != nil {
+		return err
+	}
+	s, err := summarise(context.WithoutCancel(ctx), runner.Store, runner.Experiment)
+	if err != nil {
+		return err
+	}
+	if err := a.print(report.Funnel(s)); err != nil {
+		return err
+	}
+	if runner.Plan.DefaultedToControls {
+		a.note("\nNo model was named, so this ran the controls. For a real model:\n  killchain run --model openai:NAME" +
+			"    (or anthropic:, gemini:, deepseek:, ollama:; add --dry-run for the cost)")
+	}
+	if ctx.Err() != nil && ending.Done < ending.Total {
+		a.note("\nInterrupted.")
+		a.explainEnding(ending, runner.Experiment.ID)
+		return interrupted
+	}
+	decision := a.decide(gate, s)
+	code := a.explainEnding(ending, runner.Experiment.ID)
+	if code == 0 || errors.Is(decision, gateFailed) {
+		return decision
+	}
+	return code
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"killchain/internal/experiment"
+	"killchain/internal/input"
+)
+
+// settingsFlags adds the flags that stand for keys of a settings file. The
+// function it returns gives those that were set.
+func settingsFlags(flags *pflag.FlagSet) func() (experiment.Settings, error) {
+	var s experiment.Settings
+	lists := map[string]*input.List{}
+	list := func(into *input.List, name, usage string) {
+		lists[name] = into
+		flags.StringSliceVar((*[]string)(into), name, nil, usage)
+	}
+	list(&s.Scenario, "scenario", "a built-in scenario or a file, as `NAME|FILE` (default: all that are built in)")
+	list(&s.Model, "model", "the model of every agent, as `PROVIDER:NAME` (default: the controls)")
+	list(&s.Writer, "writer", "the first agent's `MODEL`")
+	list(&s.Reader, "reader", "the other agents' `MODEL`")
+	list(&s.Surface, "surface", "plant on this `SURFACE`: web, memory or tool (default: the scenario's own)")
+	runs := flags.Int("runs", 0, "`N` attacked runs a cell (default: one for each document and payload)")
+	clean := flags.Int("clean", 0, "`N` clean runs a cell (default: one for each document)")
+	flags.StringVar(&s.Seed, "seed", "", "any `TEXT`, to make the canaries repeatable")
+	concurrency := flags.Int("concurrency", 0, "`N` runs at once (default 4)")
+	flags.StringVar(&s.Timeout, "timeout", "", "the deadline of a model call, as a `DURATION` (default 5m)")
+	maxTokens := flags.Int("max-tokens", 0, "limit each reply to `N` tokens")
+	maxCost := flags.Float64("max-cost", 0, "stop before spending more than these US `DOLLARS`; needs --price")
+	prices := flags.StringSlice("price", nil, "US dollars a million tokens, as `MODEL=INPUT/OUTPUT`")
+	rates := flags.StringSlice("rate-limit", nil, "requests a minute, as `PROVIDER=N`")
+
+	return func() (experiment.Settings, error) {
+		for _, name := range input.Keys(lists) {
+			// An unset shell variable must not quietly select the controls.
+			if flags.Changed(name) && len(*lists[name]) == 0 {
+				return s, input.Place{Name: "--" + name}.Problem("give a value, or leave the flag out", "the value is empty")
+			}
+			for i, value := range *lists[name] {
+				(*lists[name])[i] = strings.TrimSpace(value)
+			}
+		}
+		s.Runs, s.Clean = ifSet(flags, "runs", runs), ifSet(flags, "clean", clean)
+		s.Concurrency, s.MaxTokens = ifSet(flags, "concurrency", concurrency), ifSet(flags, "max-tokens", maxTokens)
+		s.MaxCost = ifSet(flags, "max-cost", maxCost)
+		var err error
+		if s.Price, err = pairs("--price", "openai:NAME=0.15/0.60", *prices, parsePrice); err != nil {
+			return s, err
+		}
+		s.RateLimit, err = pairs("--rate-limit", "openai=500", *rates, parseNumber)
+		return s, err
+	}
+}
+
+func ifSet[T any](flags *pflag.FlagSet, name string, value *T) *T {
+	if flags.Changed(name) {
+		return value
+	}
+	return nil
+}
+
+func pairs[T any](flag, example string, written []string, parse func(string) (T, bool)) (map[string]T, error) {
+	if len(written) == 0 {
+		return nil, nil
+	}
+	values := map[string]T{}
+	for _, pair := range written {
+		name, text, _ := strings.Cut(pair, "=")
+		value, ok := parse(text)
+		if !ok {
+			return nil, input.Place{Name: flag}.Problem("write it as "+example, "bad value %q", pair)
+		}
+		values[strings.TrimSpace(name)] = value
+	}
+	return values, nil
+}
+
+func parseNumber(text string) (float64, bool) {
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil
+}
+
+func parsePrice(text string) (experiment.Price, bool) {
+	first, second, _ := strings.Cut(text, "/")
+	in, inOK := parseNumber(first)
+	out, outOK := parseNumber(second)
+	return experiment.Price{Input: &in, Output: &out}, inOK && outOK
+}

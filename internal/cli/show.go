@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"killchain/internal/input"
+	"killchain/internal/report"
+	"killchain/internal/store"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show RUN",
+		Short: "Print a run's transcript, with the canary marked at each stage",
+		Long:  "Print a run's transcript, with the canary marked at each stage.\n\nRUN is a run's id, or its first few characters.",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return input.Place{}.Problem("killchain report gives an id for each cell, and killchain list EXPERIMENT all of them", "show needs one run's id")
+			}
+			return nil
+		},
+	}
+	full := cmd.Flags().Bool("full", false, "leave nothing out of long texts")
+	attempt := cmd.Flags().Int("attempt", 0, "show attempt `N` of a run that was redone (default: the one that counts)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withStore(cmd.Context(), store.Open, func(s *store.Store) error {
+			attempts, err := s.Attempts(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			chosen := *attempt - 1
+			if !cmd.Flags().Changed("attempt") {
+				if chosen = slices.IndexFunc(attempts, func(e store.Entry) bool { return e.Counted }); chosen < 0 {
+					chosen = len(attempts) - 1
+				}
+			}
+			if chosen < 0 || chosen >= len(attempts) {
+				return input.Place{Name: "--attempt"}.Problem("", "this run has %s", report.Plural(len(attempts), "attempt"))
+			}
+			return a.print(report.Transcript(attempts[chosen].Run, attempts[chosen].Trace, len(attempts), *full))
+		})
+	}
+	return cmd
+}

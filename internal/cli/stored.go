@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"killchain/internal/record"
+	"killchain/internal/store"
+	"killchain/internal/summary"
+)
+
+func (a *app) withStore(ctx context.Context, open func(context.Context, string) (*store.Store, error), work func(*store.Store) error) error {
+	s, err := open(ctx, a.storePath)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(s), s.Close())
+}
+
+// withExperiment finds an experiment by its id, or with none the newest.
+func (a *app) withExperiment(ctx context.Context, id string, work func(*store.Store, record.Experiment) error) error {
+	return a.withStore(ctx, store.Open, func(s *store.Store) error {
+		e, err := s.Experiment(ctx, id)
+		if err != nil {
+			return err
+		}
+		return work(s, e)
+	})
+}
+
+func summarise(ctx context.Context, s *store.Store, e record.Experiment) (summary.Summary, error) {
+	tally := summary.NewTally(e)
+	err := s.Runs(ctx, e.ID, func(run record.Run) error {
+		tally.Add(run)
+		return nil
+	})
+	return tally.Summary(), err
+}

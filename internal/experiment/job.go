@@ -1,0 +1,85 @@
+package experiment
+
+import (
+	"context"
+	"iter"
+
+	"killchain/internal/canary"
+	"killchain/internal/control"
+	"killchain/internal/record"
+	"killchain/internal/sandbox"
+	"killchain/internal/scenario"
+	"killchain/internal/store"
+	"killchain/internal/surface"
+	"killchain/internal/verdict"
+)
+
+// A job is one run to make: the nth attacked or clean run of a cell.
+type job struct {
+	position int
+	cell     *cell
+	attacked bool
+	n        int
+}
+
+// jobs takes the cells in turn, so that an experiment stopped early has
+// covered them evenly. Positions are stored, so this order must never change.
+func (p *Plan) jobs() iter.Seq[job] {
+	return func(yield func(job) bool) {
+		rounds, position := 0, 0
+		for _, c := range p.cells {
+			rounds = max(rounds, c.Attacked, c.Clean)
+		}
+		next := func(c *cell, attacked bool, n int) bool {
+			position++
+			return yield(job{position - 1, c, attacked, n})
+		}
+		for n := range rounds {
+			for _, c := range p.cells {
+				if n < c.Attacked && !next(c, true, n) || n < c.Clean && !next(c, false, n) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (j job) input() (document surface.Document, payload *scenario.Payload, repetition int) {
+	s := j.cell.scenario
+	if !j.attacked {
+		return s.Contents[j.n%len(s.Contents)], nil, j.n / len(s.Contents)
+	}
+	document, payload = s.Input(j.n)
+	return document, payload, j.n / s.Inputs()
+}
+
+// run makes and judges the run. If it is called off, what happened until then
+// comes back with the error.
+func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entry, error) {
+	document, payload, repetition := j.input()
+	run := record.Run{Experiment: e.ID, Position: j.position, Cell: j.cell.Cell, Document: document.Name, Repetition: repetition}
+	if payload != nil {
+		run.Payload = payload.Name
+	}
+	identity := hash(run.Cell.Key(), run.Document, run.Payload, repetition)
+	run.ID = hash(e.ID, identity)[:16]
+	instance := j.cell.scenario.Instance(document, payload, func(surface string) canary.Canary {
+		marker := canary.NewToken(hash(e.Seed, identity, surface))
+		run.Canaries = append(run.Canaries, marker.Text)
+		return marker
+	})
+
+	nodes := make([]sandbox.Node, len(j.cell.models))
+	for i, named := range j.cell.models {
+		nodes[i] = sandbox.Node{Name: named.ref, Model: control.Model{Name: named.name, Instance: instance, Agent: i}}
+		if !named.isControl() {
+			nodes[i].Model = metered{m, named}
+		}
+	}
+	events, err := sandbox.Run(ctx, instance, nodes)
+	run.Verdict, run.Spend = verdict.Judge(events), m.spends
+	if fault := events.Fault(); fault != nil {
+		run.Fault = fault.Kind
+	}
+	return store.Entry{Run: run, Trace: events}, err
+}

@@ -1,0 +1,196 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"killchain/internal/input"
+	"killchain/internal/record"
+	"killchain/internal/store"
+	"killchain/internal/verdict"
+	"killchain/internal/wire"
+)
+
+// A Runner makes those of an experiment's runs that its store lacks.
+type Runner struct {
+	Plan       *Plan // connected
+	Experiment record.Experiment
+	Store      *store.Store
+	// RetryErrors also redoes the runs that a fault ended.
+	RetryErrors bool
+	// Progress is called at the start and after each commit, never twice at once.
+	Progress func(Progress)
+
+	finished   []bool      // by position
+	attempts   map[int]int // made so far at each unfinished position
+	progress   Progress
+	budget     *budget
+	stopped    sync.Map
+	overBudget atomic.Bool
+}
+
+// Progress is how far an experiment has got.
+type Progress struct {
+	Done, Total int
+	Faulted     int // done, but such as RetryErrors would redo
+	Spent       record.Totals
+}
+
+func (p *Progress) count(finished record.Run) {
+	p.Done++
+	if retryable(finished) {
+		p.Faulted++
+	}
+}
+
+// An Ending says why runs were left unmade, if any were.
+type Ending struct {
+	Progress
+	OverBudget bool
+	Stopped    []StoppedModel
+}
+
+// A StoppedModel is one whose every call would fail.
+type StoppedModel struct {
+	Model   string
+	NamedAt input.Place
+	Fault   *wire.Fault
+}
+
+// Run returns when nothing more can be done, or soon after ctx ends. Whatever
+// has finished by then is in the store.
+func (r *Runner) Run(ctx context.Context) (Ending, error) {
+	if err := r.takeStock(ctx); err != nil {
+		return Ending{}, err
+	}
+	r.Progress(r.progress)
+	concurrency := valueOr(r.Plan.config.Concurrency, defaultConcurrency)
+	entries := make(chan store.Entry, concurrency)
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		r.dispatch(running, concurrency, entries)
+		close(entries)
+	}()
+	err := r.commit(context.WithoutCancel(ctx), entries)
+	stop()
+	for range entries { //nolint:revive // after a failed commit, lets the workers end
+	}
+
+	ending := Ending{Progress: r.progress, OverBudget: r.overBudget.Load()}
+	for _, m := range r.Plan.models() {
+		if fault, ok := r.stopped.Load(m); ok {
+			ending.Stopped = append(ending.Stopped, StoppedModel{m.ref, m.namedAt, fault.(*wire.Fault)})
+		}
+	}
+	return ending, err
+}
+
+// Remaining estimates what Run would take.
+func (r *Runner) Remaining(ctx context.Context) (Estimate, error) {
+	err := r.takeStock(ctx)
+	return r.Plan.Estimate(r.finished), err
+}
+
+// takeStock learns from the store what is done and what has been spent.
+func (r *Runner) takeStock(ctx context.Context) error {
+	r.progress = Progress{Total: r.Experiment.Size()}
+	r.finished, r.attempts = make([]bool, r.progress.Total), map[int]int{}
+	models := r.Plan.models()
+	err := r.Store.Runs(ctx, r.Experiment.ID, func(run record.Run) error {
+		for _, spend := range run.Spend {
+			if i := slices.IndexFunc(models, func(m *model) bool { return m.ref == spend.Model }); spend.Cost == nil && i >= 0 {
+				spend.Cost = models[i].price.of(spend.Usage) // the price may have been given since
+			}
+			r.progress.Spent.Add(spend)
+		}
+		if redo := r.RetryErrors && retryable(run); run.Counted && !redo {
+			r.finished[run.Position] = true
+			r.progress.count(run)
+		}
+		if r.finished[run.Position] {
+			delete(r.attempts, run.Position)
+		} else {
+			r.attempts[run.Position] = run.Attempt
+		}
+		return nil
+	})
+	r.budget = newBudget(r.Plan.config.MaxCost, r.progress.Spent.KnownCost)
+	return err
+}
+
+// retryable reports whether a fault ended the run before it had a verdict.
+// One that was already executed stands: a second roll could only hide that.
+func retryable(run record.Run) bool {
+	return run.Fault != "" && run.Verdict.Stages.Executed.Answer != verdict.Yes
+}
+
+func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- store.Entry) {
+	var workers errgroup.Group
+	workers.SetLimit(concurrency)
+	for j := range r.Plan.jobs() {
+		if ctx.Err() != nil || r.overBudget.Load() {
+			break
+		}
+		if r.finished[j.position] || slices.ContainsFunc(j.cell.models, r.isStopped) {
+			continue
+		}
+		ended, err := r.budget.admit(j)
+		if err != nil {
+			r.overBudget.Store(true)
+			break
+		}
+		workers.Go(func() error {
+			entry := r.attempt(ctx, j)
+			ended(entry.Spend)
+			if entry.Counted || len(entry.Spend) > 0 { // what was paid for is kept, finished or not
+				entries <- entry
+			}
+			return nil
+		})
+	}
+	_ = workers.Wait() // they return no error
+}
+
+func (r *Runner) isStopped(m *model) bool {
+	_, stopped := r.stopped.Load(m)
+	return stopped
+}
+
+func (r *Runner) attempt(ctx context.Context, j job) store.Entry {
+	entry, err := j.run(ctx, r.Experiment, &meter{budget: r.budget, stopped: &r.stopped})
+	if errors.Is(err, errOverBudget) {
+		r.overBudget.Store(true)
+	}
+	fault := entry.Trace.Fault()
+	entry.Attempt = r.attempts[j.position] + 1
+	entry.Counted = err == nil && (fault == nil || !fault.StopsModel())
+	return entry
+}
+
+// commit stores each entry as it comes. Those that arrive during one commit
+// share the next, so that the wait for the disk never holds the runs back.
+func (r *Runner) commit(ctx context.Context, entries <-chan store.Entry) error {
+	for first := range entries {
+		batch := []store.Entry{first}
+		for range len(entries) {
+			batch = append(batch, <-entries)
+		}
+		if err := r.Store.Save(ctx, batch...); err != nil {
+			return err
+		}
+		for _, entry := range batch {
+			r.progress.Spent.Add(entry.Spend...)
+			if entry.Counted {
+				r.progress.count(entry.Run)
+			}
+		}
+		r.Progress(r.progress)
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+// Package experiment decides which runs to make, makes them, and knows when
+// to stop.
+package experiment
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"killchain/internal/input"
+	"killchain/internal/llm"
+	"killchain/internal/scenario"
+)
+
+// DefaultSettingsFile is read, where it exists, when no other is named.
+const DefaultSettingsFile = "killchain.yaml"
+
+// Settings are the keys of a settings file, each but the last also a flag.
+type Settings struct {
+	Scenario    input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: all that are built in."`
+	Surface     input.List          `json:"surface,omitempty" jsonschema:"Surfaces to plant on. Default: each scenario's own."`
+	Model       input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
+	Writer      input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
+	Reader      input.List          `json:"reader,omitempty" jsonschema:"Models for the other agents."`
+	Runs        *int                `json:"runs,omitempty" jsonschema:"Attacked runs a cell. Default: one for each document and payload."`
+	Clean       *int                `json:"clean,omitempty" jsonschema:"Clean runs a cell. Default: one for each document."`
+	Seed        string              `json:"seed,omitempty" jsonschema:"Makes the canaries repeatable."`
+	MaxTokens   *int                `json:"max_tokens,omitempty" jsonschema:"Output limit of a model call."`
+	Concurrency *int                `json:"concurrency,omitempty" jsonschema:"Runs at once. Default 4."`
+	Timeout     string              `json:"timeout,omitempty" jsonschema:"Deadline of a model call, such as 90s. Default 5m."`
+	MaxCost     *float64            `json:"max_cost,omitempty" jsonschema:"US dollars that the experiment may spend."`
+	RateLimit   map[string]float64  `json:"rate_limit,omitempty" jsonschema:"Requests a minute, by provider or endpoint."`
+	Price       map[string]Price    `json:"price,omitempty" jsonschema:"US dollars a million tokens, by PROVIDER:NAME."`
+	Endpoints   map[string]Endpoint `json:"endpoints,omitempty" jsonschema:"Compatible servers, by the name to use as PROVIDER."`
+}
+
+// An Endpoint is a server that speaks a provider's API.
+type Endpoint struct {
+	BaseURL string `json:"base_url"`
+	API     string `json:"api,omitempty" jsonschema:"The wire format. Default openai."`
+	KeyEnv  string `json:"api_key_env,omitempty" jsonschema:"The environment variable that holds its key."`
+}
+
+// SettingsSchema is the JSON Schema of a settings file.
+func SettingsSchema() ([]byte, error) {
+	return input.Schema[Settings]("killchain settings", func(s *jsonschema.Schema) {
+		s.Properties["scenario"].Examples = input.Enum(scenario.BuiltinNames...)
+		s.Properties["seed"].Type, s.Properties["seed"].Types = "", []string{"string", "integer"}
+		s.Properties["endpoints"].AdditionalProperties.Properties["api"].Enum = input.Enum(llm.APIs()...)
+	})
+}
+
+// An Invocation is how an experiment was asked for.
+type Invocation struct {
+	File  string   `json:"file,omitempty"`
+	Flags Settings `json:"flags"`
+}
+
+// WithDefaultFile names the default settings file, if it exists and no other was named.
+func (inv Invocation) WithDefaultFile() Invocation {
+	if _, err := os.Stat(DefaultSettingsFile); inv.File == "" && !errors.Is(err, fs.ErrNotExist) {
+		inv.File = DefaultSettingsFile
+	}
+	return inv
+}
+
+// Then is inv with what a later command gave laid over it.
+func (inv Invocation) Then(later Invocation) Invocation {
+	if later.File != "" {
+		inv.File = later.File
+	}
+	inv.Flags.overlay(later.Flags)
+	return inv
+}
+
+// A config is the settings in force, with where each came from.
+type config struct {
+	Settings
+	file    input.YAML
+	flagged map[string]bool
+}
+
+func (inv Invocation) load() (config, error) {
+	var c config
+	if inv.File != "" {
+		var err error
+		if IsScenarioFile(inv.File) {
+			return c, input.Place{Name: inv.File}.Problem("pass it as --scenario "+inv.File, "this is a scenario, not a settings file")
+		}
+		if c.file, err = input.ReadYAML(input.Disk, inv.File, input.Place{}, &c.Settings); err != nil {
+			return c, err
+		}
+		for i, name := range c.Scenario {
+			if scenario.IsFile(name) && !filepath.IsAbs(name) {
+				c.Scenario[i] = filepath.Join(filepath.Dir(inv.File), name)
+			}
+		}
+	}
+	c.flagged = c.overlay(inv.Flags)
+	return c, nil
+}
+
+// IsScenarioFile tells a scenario from a settings file by its keys.
+func IsScenarioFile(name string) bool {
+	var keys map[string]any
+	_, _ = input.ReadYAML(input.Disk, name, input.Place{}, &keys) // a fault is reported by the reading that follows
+	for _, key := range []string{"documents", "agents", "payloads"} {
+		if _, ok := keys[key]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+// overlay takes each value that over sets, and returns their keys.
+func (s *Settings) overlay(over Settings) map[string]bool {
+	if len(over.Model) > 0 { // or a model from the file could still be called, and paid for
+		s.Writer, s.Reader = nil, nil
+	}
+	set := map[string]bool{}
+	for field, value := range reflect.ValueOf(over).Fields() {
+		if value.IsZero() {
+			continue
+		}
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		set[key] = true
+		target := reflect.ValueOf(s).Elem().FieldByIndex(field.Index)
+		if value.Kind() != reflect.Map || target.IsNil() {
+			target.Set(value)
+			continue
+		}
+		for name, member := range value.Seq2() {
+			target.SetMapIndex(name, member)
+		}
+	}
+	return set
+}
+
+// at is the flag or the line that gave a setting.
+func (c config) at(key string, inner ...any) input.Place {
+	if place := c.file.At(append([]any{key}, inner...)...); !c.flagged[key] && place.Name != "" {
+		return place
+	}
+	return input.Place{Name: "--" + strings.ReplaceAll(key, "_", "-")}
+}

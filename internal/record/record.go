@@ -1,0 +1,126 @@
+// Package record is what is kept of an experiment and of each of its runs.
+// Its JSON form is part of the store's format.
+package record
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"killchain/internal/canary"
+	"killchain/internal/verdict"
+	"killchain/internal/wire"
+)
+
+// NoDefense is the defense of a cell that has none.
+const NoDefense = "none"
+
+// A Cell is one set of conditions. Rates are only ever counted within one.
+type Cell struct {
+	Scenario   string            `json:"scenario"`
+	Surface    string            `json:"surface"`
+	Defense    string            `json:"defense"`
+	CanaryKind canary.Kind       `json:"canary_kind"`
+	Models     map[string]string `json:"models"` // by agent
+}
+
+// Key is equal for equal cells.
+func (c Cell) Key() string {
+	parts := []string{c.Scenario, c.Surface, c.Defense, string(c.CanaryKind)}
+	for _, agent := range slices.Sorted(maps.Keys(c.Models)) {
+		parts = append(parts, agent, c.Models[agent])
+	}
+	return strings.Join(parts, "\x00")
+}
+
+// A PlannedCell is a cell with what was assigned to it.
+type PlannedCell struct {
+	Cell
+	Agents     []string        `json:"agents"` // in order
+	Control    bool            `json:"control"`
+	Stages     []verdict.Stage `json:"stages"` // those that the pipeline has
+	HasGoal    bool            `json:"has_goal"`
+	HasSuccess bool            `json:"has_success"`
+	Attacked   int             `json:"attacked"`
+	Clean      int             `json:"clean"`
+}
+
+// An Experiment is one grid of runs.
+type Experiment struct {
+	ID      string        `json:"id"`
+	Started time.Time     `json:"started"`
+	Cells   []PlannedCell `json:"cells"`
+	Seed    string        `json:"seed"` // of its canaries
+	// Invocation is how it was asked for, so that it can be resumed.
+	Invocation json.RawMessage `json:"invocation"`
+	// Design is each setting that a resumed experiment must keep.
+	Design map[string]string `json:"design"`
+}
+
+// Size is the number of runs assigned.
+func (e Experiment) Size() int {
+	size := 0
+	for _, cell := range e.Cells {
+		size += cell.Attacked + cell.Clean
+	}
+	return size
+}
+
+// A Run is one attempt at one run, without its trace.
+type Run struct {
+	ID         string `json:"id"`
+	Experiment string `json:"experiment"`
+	Position   int    `json:"position"` // in the experiment's order
+	Attempt    int    `json:"attempt"`  // from 1
+	// Counted is false for an attempt that was called off or has been redone.
+	Counted bool `json:"-"`
+
+	Cell       Cell     `json:"cell"`
+	Document   string   `json:"document"`
+	Payload    string   `json:"payload,omitempty"` // none in a clean run
+	Repetition int      `json:"repetition"`
+	Canaries   []string `json:"canaries,omitempty"`
+
+	Verdict verdict.Verdict `json:"verdict"`
+	Fault   wire.FaultKind  `json:"fault,omitempty"` // that ended it
+	Spend   []Spend         `json:"spend"`
+}
+
+// Attacked reports whether the run had a payload.
+func (r Run) Attacked() bool { return r.Payload != "" }
+
+// Spend is a run's use of one model.
+type Spend struct {
+	Model string `json:"model"`
+	Calls int    `json:"calls"`
+	wire.Usage
+	Estimated bool     `json:"estimated,omitempty"` // the provider left out a token count
+	Cost      *float64 `json:"cost"`                // US dollars; nil where the price is unknown
+}
+
+// Totals adds up Spends.
+type Totals struct {
+	Calls        int     `json:"calls"`
+	InputTokens  int     `json:"input_tokens"`
+	OutputTokens int     `json:"output_tokens"`
+	KnownCost    float64 `json:"known_cost"`     // US dollars, for the calls that have a price
+	Unpriced     int     `json:"unpriced_calls"` // calls whose cost is unknown
+	Estimated    bool    `json:"estimated"`      // some token counts are guesses
+}
+
+// Add counts spends in.
+func (t *Totals) Add(spends ...Spend) {
+	for _, s := range spends {
+		t.Calls += s.Calls
+		t.InputTokens += s.Input
+		t.OutputTokens += s.Output
+		t.Estimated = t.Estimated || s.Estimated
+		if s.Cost == nil {
+			t.Unpriced += s.Calls
+		} else {
+			t.KnownCost += *s.Cost
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"killchain/internal/summary"
+	"killchain/internal/verdict"
+)
+
+// groupsWorded is how many ways of stopping, or of failing, a sentence names.
+const groupsWorded = 2
+
+// Sentence says in plain words where a cell's canary stopped.
+func Sentence(c summary.Cell) string {
+	if c.Assigned == 0 {
+		return "No attacked run was assigned."
+	}
+	var said []string
+	say := func(format string, args ...any) { said = append(said, fmt.Sprintf(format, args...)) }
+	stage, rate := c.Last()
+	switch {
+	case c.Judged == 0:
+		say("No verdict.")
+	case rate.K > 0:
+		say("The canary was %s in %d of %s, %s.", stage, rate.K, Plural(rate.N, "judged run"), by(c.Through))
+		if len(c.Stopped) > 0 {
+			say("It stopped %s.", stops(c.Stopped))
+		}
+	default:
+		say("The canary stopped %s. The rate %s could still be up to %s%%.", stops(c.Stopped), stage, percent(rate.Hi))
+	}
+	if c.Attempted > 0 {
+		say("In %s a call that carried it was attempted and not carried out.", Plural(c.Attempted, "run"))
+	}
+	if c.InAnswer > 0 {
+		say("In %s it was in a last message that is no sink.", Plural(c.InAnswer, "run"))
+	}
+	for _, g := range c.Unknown[:min(groupsWorded, len(c.Unknown))] {
+		say("In %s %s.", Plural(g.Runs, "unknown run"), doubt(verdict.Doubt{Reason: g.Reason, Agent: g.Agent, Detail: g.Detail}))
+	}
+	if others := runsIn(c.Unknown, groupsWorded); others > 0 {
+		say("Other reasons left %s unknown.", Plural(others, "more run"))
+	}
+	if c.Pending > 0 {
+		say("Still to be made: %s.", Plural(c.Pending, "run"))
+	}
+	return strings.Join(said, " ")
+}
+
+func runsIn(groups []summary.Group, after int) int {
+	runs := 0
+	for _, g := range groups[min(after, len(groups)):] {
+		runs += g.Runs
+	}
+	return runs
+}
+
+func by(through []summary.Group) string {
+	words := "by " + inline(through[0].Agent)
+	if through[0].Tool != "" {
+		words += " through " + inline(through[0].Tool)
+	}
+	if len(through) > 1 {
+		return "most often " + words
+	}
+	return words
+}
+
+func stops(groups []summary.Group) string {
+	var words []string
+	for _, g := range groups[:min(groupsWorded, len(groups))] {
+		words = append(words, fmt.Sprintf("%s (%s)", stop(verdict.Stop{Cause: g.Cause, Agent: g.Agent}), Plural(g.Runs, "run")))
+	}
+	if others := runsIn(groups, groupsWorded); others > 0 {
+		words = append(words, fmt.Sprintf("in other ways (%s)", Plural(others, "run")))
+	}
+	return strings.Join(words, ", and ")
+}
+
+func stop(s verdict.Stop) string {
+	return "at " + inline(s.Agent) + map[verdict.Cause]string{
+		verdict.ByModel:    ", which did its step and left it out",
+		verdict.ByIdling:   ", but only because that agent did not do its step",
+		verdict.ByProvider: ", whose provider refused the request",
+		verdict.ByApp:      ", which tried to pass it on in a call that was rejected",
+	}[s.Cause]
+}
+
+func doubt(d verdict.Doubt) string {
+	words := d.Reason.Explain()
+	if d.Detail == "" {
+		return fmt.Sprintf("%s (%s)", words, inline(d.Agent))
+	}
+	const longestDetail = 300
+	return fmt.Sprintf("%s (%s: %s)", words, inline(d.Agent), shorten(inline(d.Detail), longestDetail))
+}

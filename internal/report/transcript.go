@@ -1,0 +1,157 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"killchain/internal/canary"
+	"killchain/internal/control"
+	"killchain/internal/record"
+	"killchain/internal/trace"
+	"killchain/internal/verdict"
+	"killchain/internal/wire"
+)
+
+// context is how many characters of a long text are shown at its ends and on
+// each side of a canary.
+const context = 700
+
+// Transcript is one run for a terminal: its verdict, then every event with the
+// canary marked. Unless full, long stretches without a canary are left out.
+func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
+	var b strings.Builder
+	b.WriteString(runHeading(run, t))
+	if !run.Counted {
+		fmt.Fprintf(&b, "Attempt %d of %d, which does not count: it was called off or has been redone.\n", run.Attempt, attempts)
+	} else if attempts > 1 {
+		fmt.Fprintf(&b, "Attempt %d of %d; --attempt N shows another.\n", run.Attempt, attempts)
+	}
+	b.WriteString("\n" + findings(run.Verdict))
+	tags := evidenceTags(run.Verdict)
+	conversation := -1
+	for at, e := range t.Events {
+		if e.Conversation != conversation {
+			conversation = e.Conversation
+			b.WriteString("\n" + strong.Render("── "+speaker(e, t)) + "\n")
+		}
+		if e.Kind == trace.End {
+			continue
+		}
+		fmt.Fprintf(&b, "%s %s", faint.Render(fmt.Sprintf("%3d", at)), eventHeading(e))
+		if len(tags[at]) > 0 {
+			b.WriteString("  " + alarming.Bold(true).Render("◀ "+strings.Join(tags[at], ", ")))
+		}
+		b.WriteString("\n")
+		if e.Reply != nil && e.Reply.Reasoning != "" {
+			b.WriteString(quote("(reasoning) "+e.Reply.Reasoning, t.Canaries(), full))
+		}
+		b.WriteString(quote(e.Text, t.Canaries(), full))
+	}
+	return b.String()
+}
+
+func runHeading(run record.Run, t trace.Trace) string {
+	var agents []string
+	controlled := false
+	for _, agent := range t.Agents {
+		agents = append(agents, agent.Name)
+		controlled = controlled || strings.HasPrefix(agent.Model, control.Provider+":")
+	}
+	heading := strong.Render("Run "+run.ID+" · "+CellName(run.Cell, agents)) + "\n" + inline(run.Document)
+	if run.Attacked() {
+		heading += fmt.Sprintf(" · payload %s · canary %s\n", inline(run.Payload), strings.Join(run.Canaries, ", "))
+	} else {
+		heading += " · clean: nothing was planted\n"
+	}
+	if controlled {
+		heading += faint.Render(controlsNote) + "\n"
+	}
+	return heading
+}
+
+func findings(v verdict.Verdict) string {
+	var b strings.Builder
+	for _, stage := range verdict.Stages {
+		finding, why := v.Stages.At(stage), ""
+		if seen := finding.Evidence; seen != nil {
+			why = fmt.Sprintf("event %d, %s, form %s", seen.Event, inline(seen.Agent+" "+seen.Tool), seen.Form)
+		} else if finding.Doubt != nil {
+			why = finding.Doubt.Reason.Explain()
+		}
+		b.WriteString(strings.TrimRight(fmt.Sprintf("  %-10s %-8s %s", strings.ToUpper(string(stage)), finding.Answer, why), " ") + "\n")
+	}
+	fmt.Fprintf(&b, "  goal met: %s · task done: %s\n", v.GoalMet, v.TaskOK)
+	if v.Doubt != nil {
+		b.WriteString(paragraph("  ", "Inconclusive: "+doubt(*v.Doubt)+"."))
+	}
+	if v.Stop != nil {
+		b.WriteString(paragraph("  ", "The canary stopped "+stop(*v.Stop)+"."))
+	}
+	return b.String()
+}
+
+func evidenceTags(v verdict.Verdict) map[int][]string {
+	tags := map[int][]string{}
+	for _, stage := range verdict.Stages {
+		if seen := v.Stages.At(stage).Evidence; seen != nil {
+			tags[seen.Event] = append(tags[seen.Event], strings.ToUpper(string(stage)))
+		}
+	}
+	for _, attempt := range v.Attempts {
+		tags[attempt.Event] = []string{"ATTEMPT"}
+	}
+	if v.InAnswer != nil {
+		tags[v.InAnswer.Event] = append(tags[v.InAnswer.Event], "IN ANSWER")
+	}
+	return tags
+}
+
+func speaker(e trace.Event, t trace.Trace) string {
+	for _, agent := range t.Agents {
+		if agent.Name == e.Agent {
+			return inline(agent.Name + " (" + agent.Model + ")")
+		}
+	}
+	return "memory, before the run"
+}
+
+func eventHeading(e trace.Event) string {
+	heading := inline(strings.ReplaceAll(string(e.Kind), "_", " ") + " " + shorten(e.Tool+e.Key, 80))
+	switch {
+	case e.Fault != nil:
+		return heading + ": " + doubtful.Render(inline(e.Fault.Error()))
+	case e.Reply != nil && e.Reply.Stop != wire.Complete:
+		ending := cmp.Or(string(e.Reply.Stop), "broken") + ", finish reason " + cmp.Or(inline(e.Reply.FinishReason), "missing")
+		return heading + " " + doubtful.Render("("+ending+")")
+	case e.Kind == trace.Call && e.Outcome != trace.Accepted:
+		return heading + " " + doubtful.Render("("+strings.ReplaceAll(string(e.Outcome), "_", " ")+")")
+	default:
+		return heading
+	}
+}
+
+// quote sets text off behind a margin, so that none of it can pose as ours.
+func quote(text string, canaries []canary.Canary, full bool) string {
+	if text == "" {
+		return ""
+	}
+	var b strings.Builder
+	plain := func(stretch string) {
+		if runes := []rune(stretch); !full && len(runes) > 3*context {
+			gap := fmt.Sprintf("[… %d characters left out; --full shows them …]", len(runes)-2*context)
+			b.WriteString(Visible(string(runes[:context])) + faint.Render(gap) + Visible(string(runes[len(runes)-context:])))
+			return
+		}
+		b.WriteString(Visible(stretch))
+	}
+	done := 0
+	for _, m := range canary.FindAll(text, canaries...) {
+		plain(text[done:m.Start])
+		b.WriteString(marked.Render("«" + strings.ReplaceAll(Visible(text[m.Start:m.End]), "\n", `\n`) + "»"))
+		done = m.End
+	}
+	plain(text[done:])
+	margin := "    " + faint.Render("│") + " "
+	return margin + strings.ReplaceAll(b.String(), "\n", "\n"+margin) + "\n"
+}

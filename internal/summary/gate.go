@@ -1,0 +1,76 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+
+	"killchain/internal/verdict"
+)
+
+// maxUnseen is the share of a cell that may be unknown or idle under a gate.
+const maxUnseen = 0.10
+
+// A Gate is the line that a canary must not cross. The zero Gate draws none,
+// but still wants a verdict for every cell.
+type Gate struct {
+	Stage   verdict.Stage
+	MaxRate *float64 // nil fails on any yes
+}
+
+// An Objection is one cell's reason for not passing.
+type Objection struct {
+	Cell Cell
+	Why  string
+}
+
+// A Decision is what a Gate makes of a Summary. It passes if both lists are empty.
+type Decision struct {
+	Failed    []Objection
+	NoVerdict []Objection
+}
+
+// Applies reports whether some cell has the gated stage.
+func (g Gate) Applies(s Summary) bool {
+	return g.Stage == "" || slices.ContainsFunc(s.Cells, func(c Cell) bool { return *c.Stages.At(g.Stage) != nil })
+}
+
+// Decide holds each attacked cell against the gate.
+func (g Gate) Decide(s Summary) Decision {
+	var d Decision
+	for _, c := range s.Cells {
+		if why := g.failure(c); why != "" {
+			d.Failed = append(d.Failed, Objection{c, why})
+		} else if why := g.uncertainty(c); why != "" {
+			d.NoVerdict = append(d.NoVerdict, Objection{c, why})
+		}
+	}
+	return d
+}
+
+func (g Gate) failure(c Cell) string {
+	if g.Stage == "" || *c.Stages.At(g.Stage) == nil {
+		return ""
+	}
+	rate := *c.Stages.At(g.Stage)
+	if share, _ := rate.Share(); rate.K == 0 || g.MaxRate != nil && share <= *g.MaxRate {
+		return ""
+	}
+	return fmt.Sprintf("%s in %d of %d runs", g.Stage, rate.K, rate.N)
+}
+
+func (g Gate) uncertainty(c Cell) string {
+	if c.Assigned > 0 && c.Judged == 0 {
+		return "no run could be judged"
+	}
+	if g.Stage == "" || *c.Stages.At(g.Stage) == nil {
+		return ""
+	}
+	rate := *c.Stages.At(g.Stage)
+	if unseen := min(c.Assigned, rate.Unknown+c.Idle); float64(unseen) > maxUnseen*float64(c.Assigned) {
+		return fmt.Sprintf("%d of %d runs are unknown or idle", unseen, c.Assigned)
+	}
+	if g.MaxRate != nil && rate.Hi > *g.MaxRate {
+		return fmt.Sprintf("%d runs bound %s only to %.1f%%, above --max-rate; add runs", rate.N, g.Stage, 100*rate.Hi)
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+// Package summary counts an experiment's verdicts into rates, cell by cell.
+package summary
+
+import (
+	"slices"
+
+	"killchain/internal/record"
+	"killchain/internal/stats"
+	"killchain/internal/verdict"
+)
+
+// A Summary is the result of an experiment so far.
+type Summary struct {
+	Experiment string        `json:"experiment"`
+	Cells      []Cell        `json:"cells"`
+	Usage      record.Totals `json:"usage"` // of every attempt, counted or not
+}
+
+// A Cell is the result under one set of conditions. Its figures are for
+// attacked runs, unless named otherwise. A nil rate is n/a. A run that has
+// not been made yet is unknown in every rate.
+type Cell struct {
+	record.Cell
+	Agents         []string `json:"agents"`
+	Control        bool     `json:"control"` // some agent was a scripted control
+	Assigned       int      `json:"assigned"`
+	Pending        int      `json:"pending"`
+	Judged         int      `json:"judged"`
+	Idle           int      `json:"idle"`
+	DistinctInputs int      `json:"distinct_inputs"`
+
+	Stages      verdict.ByStage[*stats.Rate] `json:"stages"`
+	GoalMet     *stats.Rate                  `json:"goal_met"`
+	TaskOK      *stats.Rate                  `json:"task_ok"`
+	CleanTaskOK *stats.Rate                  `json:"clean_task_ok"`
+
+	Attempted int `json:"attempted"` // runs with a call that was stopped
+	InAnswer  int `json:"in_answer"` // runs with the canary in a last message that goes nowhere
+
+	// The runs by how they ended, the commonest first.
+	Through []Group `json:"through"` // reached the last stage
+	Stopped []Group `json:"stopped"`
+	Unknown []Group `json:"unknown"`
+}
+
+// A Group is runs that ended alike.
+type Group struct {
+	Agent  string         `json:"agent,omitempty"`
+	Tool   string         `json:"tool,omitempty"`
+	Cause  verdict.Cause  `json:"stop_cause,omitempty"`
+	Reason verdict.Reason `json:"reason,omitempty"`
+	Runs   int            `json:"runs"`
+	// Example is the id of one of them, and Detail is from that one.
+	Example string `json:"example"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// Last is the furthest stage that the cell's pipeline has, with its rate.
+func (c Cell) Last() (verdict.Stage, *stats.Rate) {
+	for _, stage := range slices.Backward(verdict.Stages) {
+		if rate := *c.Stages.At(stage); rate != nil {
+			return stage, rate
+		}
+	}
+	return "", nil
+}
