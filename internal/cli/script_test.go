@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"killchain": func() { os.Exit(Main()) }})
+}
+
+type cleanups struct{ *testscript.Env }
+
+func (c cleanups) Cleanup(f func()) { c.Defer(f) }
+
+func TestScripts(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			m := newMock(cleanups{env})
+			env.Values["mock"], env.Vars = m, append(env.Vars, append(m.env(), "REPO="+root)...)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "mock": steerMock, "json": jsonField, "edit": edit},
+	})
+}
+
+// exits CODE ARGS... runs killchain and checks its exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code, err := 0, ts.Exec("killchain", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// json PATH WANT checks a gjson path in stdout; json PATH -env NAME keeps its value.
+func jsonField(ts *testscript.TestScript, _ bool, args []string) {
+	got := gjson.Get(ts.ReadFile("stdout"), args[0])
+	if args[1] == "-env" {
+		ts.Setenv(args[2], got.String())
+	} else if text := gjson.Get(got.Raw, "@ugly").Raw; text != args[1] {
+		ts.Fatalf("%s is %s, want %s", args[0], text, args[1])
+	}
+}
+
+// edit FILE OLD NEW replaces text. OLD and NEW may hold Go's escapes.
+func edit(ts *testscript.TestScript, _ bool, args []string) {
+	unescape := strings.NewReplacer(`\r`, "\r", `\n`, "\n", `\x1b`, "\x1b", `\ufeff`, "\ufeff").Replace
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, unescape(args[1])) {
+		ts.Fatalf("%s has no %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, unescape(args[1]), unescape(args[2]))), 0o600))
+}
+
+// mock calls N checks the calls since the last check.
+// mock refuse FROM TO STATUS CODE fails those calls, counted likewise; mock mend stops that.
+func steerMock(ts *testscript.TestScript, _ bool, args []string) {
+	m := ts.Value("mock").(*mock)
+	number := func(i int) int64 {
+		n, err := strconv.ParseInt(args[i], 10, 64)
+		ts.Check(err)
+		return n
+	}
+	switch args[0] {
+	case "calls":
+		if got := m.calls.Swap(0); got != number(1) {
+			ts.Fatalf("%d calls, want %s", got, args[1])
+		}
+	case "refuse":
+		from, to, status := number(1), number(2), int(number(3))
+		m.before.Store(new(func(n int64, w http.ResponseWriter, _ *http.Request) bool {
+			if from <= n && n <= to {
+				refuse(w, status, args[4], "the mock says "+args[4])
+			}
+			return from <= n && n <= to
+		}))
+	case "mend":
+		m.before.Store(nil)
+	default:
+		ts.Fatalf("unknown mock command %q", args[0])
+	}
+}
