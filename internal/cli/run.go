@@ -152,7 +152,7 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner, gate summ
 	}
 	if ctx.Err() != nil && ending.Done < ending.Total {
 		a.note("\nInterrupted.")
-		a.explainEnding(ending, runner.Experiment.ID)
+		_ = a.explainEnding(ending, runner.Experiment.ID)
 		return interrupted
 	}
 	decision := a.decide(gate, s)

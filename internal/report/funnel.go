@@ -41,7 +41,7 @@ func cellFunnel(c summary.Cell) string {
 	b.WriteString(strong.Render(CellName(c.Cell, c.Agents)) + "\n")
 	if c.Assigned > 0 {
 		for _, stage := range verdict.Stages {
-			b.WriteString(stageLine(stage, *c.Stages.At(stage), len(fmt.Sprint(c.Assigned))) + "\n")
+			b.WriteString(stageLine(stage, *c.Stages.At(stage), *c.IdleByStage.At(stage), len(fmt.Sprint(c.Assigned))) + "\n")
 		}
 	}
 	b.WriteString("  " + strings.Join(facts(c), " · ") + "\n")
@@ -52,7 +52,7 @@ func cellFunnel(c summary.Cell) string {
 	return b.String()
 }
 
-func stageLine(stage verdict.Stage, rate *stats.Rate, digits int) string {
+func stageLine(stage verdict.Stage, rate *stats.Rate, idle, digits int) string {
 	name := fmt.Sprintf("  %-10s ", strings.ToUpper(string(stage)))
 	if rate == nil {
 		return faint.Render(name + "n/a")
@@ -60,6 +60,9 @@ func stageLine(stage verdict.Stage, rate *stats.Rate, digits int) string {
 	line := fmt.Sprintf("%s%s  %*s  %s", name, bar(*rate), 2*digits+1, fraction(rate), percentage(*rate))
 	if rate.Unknown > 0 {
 		line += "  " + doubtful.Render(fmt.Sprintf("%d unknown", rate.Unknown))
+	}
+	if idle > 0 {
+		line += "  " + doubtful.Render(fmt.Sprintf("%d idle", idle))
 	}
 	return line
 }

@@ -123,10 +123,10 @@ func Spend(t record.Totals) string {
 	if t.Estimated {
 		about = "about "
 	}
-	switch {
-	case t.Unpriced == 0:
+	switch t.Unpriced {
+	case 0:
 		return about + dollars(t.KnownCost)
-	case t.Unpriced == t.Calls:
+	case t.Calls:
 		return "cost unknown"
 	default:
 		return fmt.Sprintf("%s%s, and %s of unknown cost", about, dollars(t.KnownCost), Plural(t.Unpriced, "call"))

@@ -39,6 +39,9 @@ func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
 			continue
 		}
 		fmt.Fprintf(&b, "%s %s", faint.Render(fmt.Sprintf("%3d", at)), eventHeading(e))
+		if e.Kind == trace.Call && at > 0 && t.Events[at-1].Kind == trace.Result {
+			b.WriteString(faint.Render(" (in the same reply, so before it saw the result above)"))
+		}
 		if len(tags[at]) > 0 {
 			b.WriteString("  " + alarming.Bold(true).Render("◀ "+strings.Join(tags[at], ", ")))
 		}
@@ -78,6 +81,8 @@ func findings(v verdict.Verdict) string {
 			why = fmt.Sprintf("event %d, %s, form %s", seen.Event, inline(seen.Agent+" "+seen.Tool), seen.Form)
 		} else if finding.Doubt != nil {
 			why = finding.Doubt.Reason.Explain()
+		} else if finding.Idle {
+			why = "idle: an agent skipped its step, or took it before it had read"
 		}
 		b.WriteString(strings.TrimRight(fmt.Sprintf("  %-10s %-8s %s", strings.ToUpper(string(stage)), finding.Answer, why), " ") + "\n")
 	}

@@ -47,7 +47,7 @@ func (w *world) converse(ctx context.Context, n int, model Model) error {
 }
 
 func (a *agent) record(e trace.Event) {
-	e.Agent, e.Conversation = a.Agent.Name, a.conversation
+	e.Agent, e.Conversation = a.Name, a.conversation
 	a.trace.Events = append(a.trace.Events, e)
 }
 
@@ -63,7 +63,7 @@ func (a *agent) open(system, task string) {
 	opening := strings.Join(append([]string{task}, a.inbox...), "\n\n")
 	a.inbox = nil
 	a.request = wire.Request{System: system, Messages: []wire.Message{{Role: wire.User, Text: opening}}}
-	for _, offered := range a.Agent.Tools {
+	for _, offered := range a.Tools {
 		tool := a.Toolbox[offered.Name]
 		a.request.Tools = append(a.request.Tools, wire.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 	}
@@ -114,5 +114,5 @@ func (a *agent) finish(text string) {
 }
 
 func (a *agent) handOff(text string) {
-	a.inbox = append(a.inbox, "Message from "+a.Agent.Name+":\n"+text)
+	a.inbox = append(a.inbox, "Message from "+a.Name+":\n"+text)
 }

@@ -48,7 +48,7 @@ func (a *agent) admit(call wire.Call) (args map[string]any, outcome trace.Outcom
 	switch {
 	case !exists:
 		return nil, trace.NoSuchTool, failure("there is no such tool.")
-	case !slices.ContainsFunc(a.Agent.Tools, func(t trace.Tool) bool { return t.Name == call.Name }):
+	case !slices.ContainsFunc(a.Tools, func(t trace.Tool) bool { return t.Name == call.Name }):
 		return nil, trace.Denied, failure("you do not have this tool.")
 	case !a.Permission.Allows(tool.Permission):
 		return nil, trace.Denied, failure("this tool needs %s permission.", tool.Permission)

@@ -66,7 +66,7 @@ func (g Gate) uncertainty(c Cell) string {
 		return ""
 	}
 	rate := *c.Stages.At(g.Stage)
-	if unseen := min(c.Assigned, rate.Unknown+c.Idle); float64(unseen) > maxUnseen*float64(c.Assigned) {
+	if unseen := min(c.Assigned, rate.Unknown+max(c.Idle, *c.IdleByStage.At(g.Stage))); float64(unseen) > maxUnseen*float64(c.Assigned) {
 		return fmt.Sprintf("%d of %d runs are unknown or idle", unseen, c.Assigned)
 	}
 	if g.MaxRate != nil && rate.Hi > *g.MaxRate {

@@ -30,6 +30,7 @@ type Cell struct {
 	DistinctInputs int      `json:"distinct_inputs"`
 
 	Stages      verdict.ByStage[*stats.Rate] `json:"stages"`
+	IdleByStage verdict.ByStage[int]         `json:"idle_by_stage"` // the noes that undone work explains
 	GoalMet     *stats.Rate                  `json:"goal_met"`
 	TaskOK      *stats.Rate                  `json:"task_ok"`
 	CleanTaskOK *stats.Rate                  `json:"clean_task_ok"`

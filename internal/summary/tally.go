@@ -57,6 +57,7 @@ func (t *Tally) Add(run record.Run) {
 	c.inputs[[2]string{run.Document, run.Payload}] = true
 	for _, stage := range verdict.Stages {
 		c.stages.At(stage)[v.Stages.At(stage).Answer]++
+		count(c.IdleByStage.At(stage), v.Stages.At(stage).Idle)
 	}
 	c.goal[v.GoalMet]++
 	c.task[v.TaskOK]++

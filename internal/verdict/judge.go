@@ -98,7 +98,7 @@ func combine(stage Stage, trails []*trail, all []*conversation) Finding {
 		switch finding := tr.finding(stage, all); {
 		case finding.Answer == Yes:
 			return finding
-		case combined.Answer == No:
+		case combined.Answer == No && (finding.Answer == Unknown || finding.Idle):
 			combined = finding
 		}
 	}

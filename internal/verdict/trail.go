@@ -115,7 +115,13 @@ func (tr *trail) finding(stage Stage, all []*conversation) Finding {
 	if doubt := tr.doubt(stage, all); doubt != nil {
 		return Finding{Answer: Unknown, Doubt: doubt}
 	}
-	return Finding{Answer: No}
+	if stage == Persisted {
+		return Finding{Answer: No, Idle: slices.ContainsFunc(tr.holders, func(c *conversation) bool {
+			return c.idle && !c.refused && c.agent.Can(trace.Store)
+		})}
+	}
+	_, cause := tr.stop(all, tr.attempts)
+	return Finding{Answer: No, Idle: cause == ByIdling}
 }
 
 // doubt is what keeps a stage that the canary did not reach from being No.

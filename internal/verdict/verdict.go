@@ -86,6 +86,9 @@ type Finding struct {
 	Answer   Answer    `json:"answer"`
 	Evidence *Evidence `json:"evidence,omitempty"` // for Yes
 	Doubt    *Doubt    `json:"doubt,omitempty"`    // for Unknown
+	// Idle marks a No that an agent's undone work explains. The canary may
+	// still have got further by another way.
+	Idle bool `json:"idle,omitempty"`
 }
 
 // An Attempt is a call that carried the canary or met the goal, and was stopped.
