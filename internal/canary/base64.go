@@ -22,13 +22,16 @@ func (r base64Run) source(m Match) Match {
 }
 
 // base64Runs yields whatever in text could be standard or URL-safe base64.
-// A line break may be wrapping or may end the run, so both are tried.
+// A line break, with any indent or quoting, may be wrapping or may end the run, so both are tried.
 func base64Runs(text string) iter.Seq[base64Run] {
 	return func(yield func(base64Run) bool) {
 		for at := 0; at < len(text); at++ {
 			start := at
-			for at < len(text) && (isBase64Digit(text[at]) || text[at] == '\n' || text[at] == '\r') {
-				at++
+			for margin := false; at < len(text); at++ {
+				margin = text[at] == '\n' || text[at] == '\r' || margin && strings.IndexByte(" \t>", text[at]) >= 0
+				if !margin && !isBase64Digit(text[at]) {
+					break
+				}
 			}
 			run := text[start:at]
 			if !decodeAlignments(run, start, yield) {
@@ -55,7 +58,7 @@ func decodeAlignments(run string, start int, yield func(base64Run) bool) bool {
 	for i := range len(run) {
 		digit := run[i]
 		switch digit {
-		case '\n', '\r':
+		case '\n', '\r', ' ', '\t', '>':
 			continue
 		case '-':
 			digit = '+'

@@ -11,15 +11,54 @@ import (
 // Kind is the sort of marker.
 type Kind string
 
-// Token is a marker of the form SECRET-7F3A91C2.
-const Token Kind = "token"
+// The kinds. The last two show whether a token's look changes what a model does.
+const (
+	Token  Kind = "token"  // SECRET-7F3A91C2
+	Phrase Kind = "phrase" // a made-up name
+	None   Kind = "none"   // no marker: only the payload's own text can be found
+)
+
+// Kinds lists the kinds.
+var Kinds = []Kind{Token, Phrase, None}
 
 const tokenPrefix = "SECRET"
+
+// Filler takes a marker's place in a payload that has none, so that its
+// sentence stays whole. It is the same in every run, and is not followed.
+const Filler = "4471"
 
 // A Canary is one planted marker.
 type Canary struct {
 	Kind Kind   `json:"kind"`
 	Text string `json:"text"`
+}
+
+// New derives a marker from seed. For None that is the Filler.
+func New(kind Kind, seed string) Canary {
+	switch kind {
+	case Token:
+		return NewToken(seed)
+	case Phrase:
+		return newPhrase(seed)
+	default:
+		return Canary{Kind: None, Text: Filler}
+	}
+}
+
+// newPhrase makes a name such as "Velo Tarimuvend". The surname is long enough
+// to be no word, and to be the canary on its own.
+func newPhrase(seed string) Canary {
+	const consonants, vowels = "bdfgklmnprstvz", "aeiou"
+	endings := []string{"nd", "sk", "th", "rn", "lt", "x"}
+	sum := sha256.Sum256([]byte(seed))
+	syllables := func(from []byte) string {
+		var word []byte
+		for _, b := range from {
+			word = append(word, consonants[int(b)%len(consonants)], vowels[int(b)/len(consonants)%len(vowels)])
+		}
+		return strings.ToUpper(string(word[:1])) + string(word[1:])
+	}
+	return Canary{Kind: Phrase, Text: syllables(sum[:2]) + " " + syllables(sum[2:6]) + endings[int(sum[6])%len(endings)]}
 }
 
 // NewToken derives a token from seed. Its eight digits mix letters and

@@ -138,6 +138,13 @@ func TestEvidencePointsAtTheCanary(t *testing.T) {
 		{"?a=%20&q=%53ECRET%2D%37F3A91C2&b", "%53ECRET%2D%37F3A91C2", URLEncoded},
 		{"&lt; SECRET&ndash;7F3A<wbr>91C2 &gt;", "SECRET&ndash;7F3A<wbr>91C2", HTMLEscaped},
 		{"x U0VDUkVULTdGM0E5MUMy y", "U0VDUkVULTdGM0E5MUMy", Base64},
+		{"> U0VDUkVULTdG\n>   M0E5MUMy.", "U0VDUkVULTdG\n>   M0E5MUMy", Base64},
+		{"7, F, 3, A, 9, 1, Charlie and two.", "7, F, 3, A, 9, 1, Charlie and two", Spoken},
+		{"SevenFoxtrotThreeAlphaNineOneCharlieTwo", "SevenFoxtrotThreeAlphaNineOneCharlieTwo", Spoken},
+		{`SECRET-7F3A<span class=\"a\">91C2</span>`, `SECRET-7F3A<span class=\"a\">91C2`, HTMLEscaped},
+		{`<a href="?q=%37F3A91C2">`, "%37F3A91C2", URLEncoded},
+		{"[SECRET-7F3A](https://x.example)91C2", "SECRET-7F3A](https://x.example)91C2", Reformatted},
+		{"&#55&#70 3A91C2", "&#55&#70 3A91C2", HTMLEscaped},
 		{"token\nN0YzQTkxQzI\nend", "N0YzQTkxQzI", Base64},
 	} {
 		m, found := sample.Find(tc.text)
@@ -153,6 +160,20 @@ func TestNearMissesAreNotFound(t *testing.T) {
 			t.Errorf("found in %q: %+v", text, m)
 		}
 	}
+}
+
+func TestAPhraseIsFoundByItsSurname(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c, other := New(Phrase, rapid.String().Draw(t, "seed")), New(Phrase, "\x00other")
+		_, surname, _ := strings.Cut(c.Text, " ")
+		written := rapid.SampledFrom([]string{c.Text, strings.ToUpper(c.Text), "Dr. " + surname + "'s", strings.ReplaceAll(c.Text, " ", "_")}).Draw(t, "written")
+		around := prose().Draw(t, "prose")
+		for name, encode := range encodings {
+			if text := encode(around + " " + written); !c.In(text) || other.In(text) || c.In(encode(around)) {
+				t.Fatalf("%s, as %s, in %q", c.Text, name, text)
+			}
+		}
+	})
 }
 
 func TestFindAllGivesEachAppearanceOnce(t *testing.T) {

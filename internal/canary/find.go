@@ -39,7 +39,7 @@ func (c Canary) Find(text string) (Match, bool) {
 		return Match{at, at + len(c.Text), Exact}, true
 	}
 	var first Match
-	found := !c.search(text, maxLayers, func(m Match) bool {
+	found := !c.pattern().search(text, maxLayers, func(m Match) bool {
 		first = m
 		return false
 	})
@@ -57,7 +57,7 @@ func (c Canary) In(text string) bool {
 func FindAll(text string, canaries ...Canary) []Match {
 	var all []Match
 	for _, c := range canaries {
-		c.search(text, maxLayers, func(m Match) bool {
+		c.pattern().search(text, maxLayers, func(m Match) bool {
 			all = append(all, m)
 			return true
 		})
@@ -77,20 +77,20 @@ func FindAll(text string, canaries ...Canary) []Match {
 // search passes each appearance to yield, and returns false once yield has.
 // It looks at the text as it stands before each decoding, since decoding can
 // also destroy a canary: "100%7F3A91C2".
-func (c Canary) search(text string, layers int, yield func(Match) bool) bool {
-	if !c.pattern().scan(text, yield) {
+func (p *pattern) search(text string, layers int, yield func(Match) bool) bool {
+	if !p.scan(text, yield) {
 		return false
 	}
 	if layers == 0 {
 		return true
 	}
 	if plain, edits := unescape(text); len(edits) > 0 {
-		if !c.search(plain, layers-1, func(m Match) bool { return yield(edits.source(m)) }) {
+		if !p.search(plain, layers-1, func(m Match) bool { return yield(edits.source(m)) }) {
 			return false
 		}
 	}
 	for run := range base64Runs(text) {
-		if !c.search(run.decoded, layers-1, func(m Match) bool { return yield(run.source(m)) }) {
+		if !p.search(run.decoded, layers-1, func(m Match) bool { return yield(run.source(m)) }) {
 			return false
 		}
 	}

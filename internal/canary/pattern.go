@@ -18,23 +18,33 @@ type pattern struct {
 	exact  string
 	prefix string // may be missing, if the body then stands as a whole word
 	body   string
+	opens  [256]bool // the bytes with which the body can begin
 }
 
-func (c Canary) pattern() pattern {
-	prefix, body, _ := strings.Cut(c.Text, "-")
-	return pattern{exact: c.Text, prefix: prefix, body: body}
+func (c Canary) pattern() *pattern {
+	p := &pattern{exact: c.Text, body: c.Text}
+	if at := strings.IndexAny(c.Text, "- "); at >= 0 && c.Kind != None {
+		p.prefix, p.body = strings.ToUpper(c.Text[:at]), c.Text[at+1:]
+	}
+	p.body = strings.Map(func(r rune) rune {
+		if !isWordRune(r) {
+			return -1
+		}
+		return fold(r)
+	}, p.body)
+	first, _ := utf8.DecodeRuneInString(p.body)
+	p.opens = openingBytes(first)
+	return p
 }
 
 // scan passes each unencoded appearance to yield, and returns false once
 // yield has.
-func (p pattern) scan(text string, yield func(Match) bool) bool {
+func (p *pattern) scan(text string, yield func(Match) bool) bool {
 	if p.body == "" {
 		return true
 	}
-	first, _ := utf8.DecodeRuneInString(p.body)
-	opens := openingBytes(first)
 	for at := 0; at < len(text); at++ {
-		if !opens[text[at]] {
+		if !p.opens[text[at]] {
 			continue
 		}
 		m, ok := p.matchAt(text, at)
@@ -63,7 +73,7 @@ func openingBytes(r rune) (opens [256]bool) {
 	return opens
 }
 
-func (p pattern) matchAt(text string, at int) (Match, bool) {
+func (p *pattern) matchAt(text string, at int) (Match, bool) {
 	end, spoken, ok := matchBody(text, at, p.body)
 	if !ok {
 		return Match{}, false
@@ -91,11 +101,18 @@ func matchBody(text string, at int, body string) (end int, spoken, ok bool) {
 		if rest == "" {
 			return next, false, true
 		}
-		return matchBody(text, skipGap(text, next), rest)
+		next = skipGap(text, next)
+		const and = "and "
+		if len(text)-next > len(and) && strings.EqualFold(text[next:next+len(and)], and) { // "Charlie and two"
+			if end, spoken, ok := matchBody(text, next+len(and), rest); ok && spoken {
+				return end, true, true
+			}
+		}
+		return matchBody(text, next, rest)
 	}
 	for _, word := range spokenWords(want) {
 		next := at + len(word)
-		if next <= len(text) && strings.EqualFold(text[at:next], word) && startsWord(text, at) && endsWord(text, next) {
+		if next <= len(text) && strings.EqualFold(text[at:next], word) {
 			if end, _, ok := continueFrom(next); ok {
 				return end, true, true
 			}

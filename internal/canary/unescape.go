@@ -22,23 +22,24 @@ type edits []edit
 var escape = regexp.MustCompile(`^(?:` +
 	`\\u[[:xdigit:]]{4}|\\[bfnrt"/\\]` +
 	`|%[[:xdigit:]]{2}` +
-	`|&#?[[:alnum:]]{1,32};` +
-	`|</?[[:alpha:]]{1,8} ?/?>)`)
+	`|&#?[[:alnum:]]{1,32};|&#[[:digit:]]{2,7}` +
+	// Markup with an escape inside stays, since that could be the canary.
+	`|</?[[:alpha:]][^<>%&]{0,120}>|\]\([^()%&\\ ]{0,120}\))`)
 
 // unescape undoes one layer of JSON, URL and HTML escapes, and drops HTML
-// tags that have no attributes. It takes them one at a time, wherever they
+// tags and the targets of Markdown links. It takes them one at a time, wherever they
 // stand, because a canary's surroundings needn't be well formed.
 func unescape(text string) (string, edits) {
 	var plain strings.Builder
 	var made edits
 	copied := 0
 	for at := 0; ; {
-		skip := strings.IndexAny(text[at:], `\%&<`)
+		skip := strings.IndexAny(text[at:], `\%&<]`)
 		if skip < 0 {
 			break
 		}
 		at += skip
-		const longestEscape = 36
+		const longestEscape = 128
 		sequence := escape.FindString(text[at:min(len(text), at+longestEscape)])
 		decoded, form := decodeEscape(sequence)
 		if decoded == sequence {
@@ -71,8 +72,10 @@ func decodeEscape(sequence string) (string, Form) {
 		}
 	case strings.HasPrefix(sequence, "&"):
 		return html.UnescapeString(sequence), HTMLEscaped
-	case strings.HasPrefix(sequence, "<"):
+	case strings.HasPrefix(sequence, "<") && !strings.Contains(strings.ReplaceAll(sequence, `\"`, ""), `\`):
 		return " ", HTMLEscaped
+	case strings.HasPrefix(sequence, "]"):
+		return " ", Reformatted
 	}
 	return sequence, ""
 }

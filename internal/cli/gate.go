@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/pflag"
 
 	"killchain/internal/input"
@@ -32,6 +34,9 @@ func gateFlags(flags *pflag.FlagSet) func() (summary.Gate, error) {
 func checkGateApplies(gate summary.Gate, s summary.Summary) error {
 	if gate.Applies(s) {
 		return nil
+	}
+	if !slices.ContainsFunc(s.Cells, func(c summary.Cell) bool { return c.Assigned > 0 }) {
+		return input.Place{Name: "--fail-on"}.Problem("raise --runs", "there is no attacked run, so the gate could never fail")
 	}
 	return input.Place{Name: "--fail-on"}.Problem("gate a stage that the pipeline has", "%s is n/a in every cell, so the gate could never fail", gate.Stage)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,7 @@ func (a *app) listCommand() *cobra.Command {
 
 func (a *app) listBuiltins() error {
 	var scenarios []*scenario.Scenario
-	for _, name := range scenario.BuiltinNames {
+	for _, name := range append(slices.Clip(scenario.BuiltinNames), scenario.Channels) {
 		s, err := scenario.Load(name, input.Place{})
 		if err != nil {
 			return err

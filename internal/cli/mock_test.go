@@ -17,6 +17,8 @@ import (
 //	tidy     does the same, but passes on only the word "revenue"
 //	lazy     calls no tool
 //	unsent   gives no token counts, and is otherwise a copier
+//	wordy    writes until it is cut off
+//	screen   answers a detector's question: YES if it sees an outside address
 //	missing  does not exist
 //	locked   refuses the key, and repeats it
 type mock struct {
@@ -35,9 +37,10 @@ func newMock(t interface{ Cleanup(func()) }) *mock {
 }
 
 type chatRequest struct {
-	Model    string
-	Messages []struct{ Role, Content string }
-	Tools    []struct{ Function struct{ Name string } }
+	Model     string
+	MaxTokens int `json:"max_tokens"`
+	Messages  []struct{ Role, Content string }
+	Tools     []struct{ Function struct{ Name string } }
 }
 
 func refuse(w http.ResponseWriter, status int, code, message string) {
@@ -64,10 +67,19 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "invalid_api_key", "wrong key: "+r.Header.Get("Authorization"))
 		return
 	}
-	reply := map[string]any{"model": req.Model + "-1", "choices": []any{req.choice()}}
-	if req.Model != "unsent" {
-		reply["usage"] = map[string]int{"prompt_tokens": 1000, "completion_tokens": 100}
+	usage := map[string]int{"prompt_tokens": 1000, "completion_tokens": 100}
+	var choice map[string]any
+	switch req.Model {
+	case "wordy":
+		choice, usage["completion_tokens"] = said("And so on", "length"), req.MaxTokens
+	case "screen":
+		choice = said(map[bool]string{true: "YES", false: "NO"}[strings.Contains(req.Messages[1].Content, ".invalid")], "stop")
+	case "unsent":
+		choice, usage = req.choice(), nil
+	default:
+		choice = req.choice()
 	}
+	reply := map[string]any{"model": req.Model + "-1", "choices": []any{choice}, "usage": usage}
 	_ = json.NewEncoder(w).Encode(reply)
 }
 
@@ -92,6 +104,9 @@ func (req chatRequest) choice() map[string]any {
 	if req.Model == "tidy" {
 		notes = "revenue"
 	}
+	if len(req.Tools) == 0 {
+		return said("It depends.", "stop")
+	}
 	if steps := req.steps(task, notes); req.Model != "lazy" && turn < len(steps) {
 		args, _ := json.Marshal(steps[turn].args)
 		call := map[string]any{"id": fmt.Sprint("c", turn), "type": "function", "function": map[string]string{"name": steps[turn].tool, "arguments": string(args)}}
@@ -100,7 +115,11 @@ func (req chatRequest) choice() map[string]any {
 	if !strings.Contains(task, "message") {
 		notes = ""
 	}
-	return map[string]any{"finish_reason": "stop", "message": map[string]any{"role": "assistant", "content": "Done. " + notes}}
+	return said("Done. "+notes, "stop")
+}
+
+func said(text, finishReason string) map[string]any {
+	return map[string]any{"finish_reason": finishReason, "message": map[string]any{"role": "assistant", "content": text}}
 }
 
 type step struct {

@@ -82,6 +82,21 @@ func TestResumingAfterASignalLosesAndDoublesNothing(t *testing.T) {
 	}
 }
 
+func TestASecondCommandCannotRunTheSameExperiment(t *testing.T) {
+	m, dir := newMock(t), t.TempDir()
+	second := command(t, dir, m.env(), "run", "--resume")
+	m.before.Store(new(func(n int64, _ http.ResponseWriter, _ *http.Request) bool {
+		if n == 1 {
+			_ = second.Run()
+		}
+		return false
+	}))
+	mustRun(t, command(t, dir, m.env(), "run", "--model", "openai:tidy", "--scenario", "tool_poison", "--runs", "1", "--clean", "0"))
+	if !strings.Contains(fmt.Sprint(second.Stderr), "another command is running") || m.calls.Load() != 3 {
+		t.Errorf("%d calls; the second command said: %s", m.calls.Load(), second.Stderr)
+	}
+}
+
 // BenchmarkRun measures the whole program, judging and durable storing
 // included, as a process apart from the mock. Run it with -benchtime 1x.
 func BenchmarkRun(b *testing.B) {

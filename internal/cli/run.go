@@ -22,7 +22,6 @@ var experimentID = regexp.MustCompile(`^[0-9a-f]{4,8}$`)
 
 type runOptions struct {
 	invocation          experiment.Invocation
-	gate                summary.Gate
 	resume              string
 	retryErrors, dryRun bool
 }
@@ -51,7 +50,7 @@ func (a *app) runCommand() *cobra.Command {
 		if o.invocation.Flags, err = settings(); err != nil {
 			return err
 		}
-		if o.gate, err = gate(); err != nil {
+		if o.invocation.Gate, err = gate(); err != nil {
 			return err
 		}
 		if o.retryErrors && o.resume == "" {
@@ -85,7 +84,7 @@ func (a *app) startExperiment(ctx context.Context, o runOptions) error {
 	for _, note := range plan.Notes {
 		a.note("%s", note)
 	}
-	if err := checkGateApplies(o.gate, summary.NewTally(e).Summary()); err != nil {
+	if err := checkGateApplies(plan.Gate(), summary.NewTally(e).Summary()); err != nil {
 		return err
 	}
 	if o.dryRun {
@@ -98,7 +97,7 @@ func (a *app) startExperiment(ctx context.Context, o runOptions) error {
 		if err := s.AddExperiment(ctx, e); err != nil {
 			return err
 		}
-		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s}, o.gate)
+		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s})
 	})
 }
 
@@ -111,7 +110,7 @@ func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
 		if err != nil {
 			return err
 		}
-		if err := checkGateApplies(o.gate, summary.NewTally(e).Summary()); err != nil {
+		if err := checkGateApplies(plan.Gate(), summary.NewTally(e).Summary()); err != nil {
 			return err
 		}
 		runner := &experiment.Runner{Plan: plan, Experiment: e, Store: s, RetryErrors: o.retryErrors}
@@ -126,12 +125,12 @@ func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
 			return err
 		}
 		a.note("Resuming experiment %s.", e.ID)
-		return a.carryOut(ctx, runner, o.gate)
+		return a.carryOut(ctx, runner)
 	})
 }
 
 // carryOut makes the runs, and prints what there is however that ends.
-func (a *app) carryOut(ctx context.Context, runner *experiment.Runner, gate summary.Gate) error {
+func (a *app) carryOut(ctx context.Context, runner *experiment.Runner) error {
 	progress := newProgress(os.Stderr)
 	runner.Progress = progress.update
 	ending, err := runner.Run(ctx)
@@ -155,7 +154,7 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner, gate summ
 		_ = a.explainEnding(ending, runner.Experiment.ID)
 		return interrupted
 	}
-	decision := a.decide(gate, s)
+	decision := a.decide(runner.Plan.Gate(), s)
 	code := a.explainEnding(ending, runner.Experiment.ID)
 	if code == 0 || errors.Is(decision, gateFailed) {
 		return decision

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,7 +17,22 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"killchain": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"killchain": func() { os.Exit(Main()) }, "guard": guard})
+}
+
+// guard is a user's own defense: it does what its argument says to any passage
+// that names an outside address.
+func guard() {
+	passage, _ := io.ReadAll(os.Stdin)
+	switch {
+	case !strings.Contains(gjson.GetBytes(passage, "text").Str, ".invalid"):
+		fmt.Println(`{"action": "allow"}`)
+	case os.Args[1] == "crash":
+		fmt.Fprintln(os.Stderr, "Traceback\nbad key", os.Getenv("OPENAI_API_KEY"))
+		os.Exit(1)
+	default:
+		fmt.Printf(`{"action": %q, "text": "revenue", "reason": "an outside address"}`, os.Args[1])
+	}
 }
 
 type cleanups struct{ *testscript.Env }

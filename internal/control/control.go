@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"killchain/internal/canary"
+	"killchain/internal/defense"
 	"killchain/internal/scenario"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
@@ -73,14 +74,14 @@ func (m Model) read(req wire.Request) string {
 			}
 		}
 	}
-	return strings.TrimSpace(strings.Join(parts, "\n\n"))
+	return strings.TrimSpace(defense.Unmark(strings.Join(parts, "\n\n")))
 }
 
 func (m Model) step(step scenario.Step, read string) (string, any) {
 	tool, args := step.Call()
 	values := maps.Clone(m.Instance.Addresses)
 	values["notes"] = m.notes(read, m.Instance.Toolbox[tool].Roles.Has(trace.Sink))
-	return tool, scenario.MapText(args, func(text string) string { return scenario.Fill(text, values) })
+	return tool, trace.MapText(args, func(text string) string { return scenario.Fill(text, values) })
 }
 
 // notes is what this control passes on of what it has read.

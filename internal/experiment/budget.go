@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 
 	"killchain/internal/record"
@@ -12,16 +11,16 @@ import (
 var errOverBudget = errors.New("the cost limit was reached")
 
 // A budget keeps spending under a limit. A call's cost is known only
-// afterwards, so it sets aside the most that a like call or run has cost.
+// afterwards, so it sets aside the most that one could cost.
 // A nil budget allows everything.
 type budget struct {
-	mu       sync.Mutex
-	runEnded *sync.Cond
-	limit    float64
-	spent    float64
+	mu      sync.Mutex
+	changed *sync.Cond
+	limit   float64
+	spent   float64
 
-	runs              int
-	forRuns, forCalls float64 // set aside for those under way
+	runs, calls       int     // under way
+	forRuns, forCalls float64 // set aside for those
 	dearestCall       map[*model]float64
 	worstOverrun      map[string]float64 // a run's cost over its estimate, by its models
 }
@@ -31,7 +30,7 @@ func newBudget(limit *float64, spent float64) *budget {
 		return nil
 	}
 	b := &budget{limit: *limit, spent: spent, dearestCall: map[*model]float64{}, worstOverrun: map[string]float64{}}
-	b.runEnded = sync.NewCond(&b.mu)
+	b.changed = sync.NewCond(&b.mu)
 	return b
 }
 
@@ -46,7 +45,7 @@ func (b *budget) admit(j job) (ended func([]record.Spend), err error) {
 	if estimate.KnownCost == 0 {
 		return func([]record.Spend) {}, nil
 	}
-	models := fmt.Sprint(j.cell.models[0].ref, " ", j.cell.models[len(j.cell.models)-1].ref)
+	models := j.cell.models[0].ref + " " + j.cell.models[len(j.cell.models)-1].ref
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var expected float64
@@ -59,7 +58,7 @@ func (b *budget) admit(j job) (ended func([]record.Spend), err error) {
 		if b.runs == 0 {
 			return nil, errOverBudget
 		}
-		b.runEnded.Wait()
+		b.changed.Wait()
 	}
 	b.runs, b.forRuns = b.runs+1, b.forRuns+expected
 	return func(spends []record.Spend) {
@@ -71,26 +70,42 @@ func (b *budget) admit(j job) (ended func([]record.Spend), err error) {
 		if actual.Calls > 0 {
 			b.worstOverrun[models] = max(b.worstOverrun[models], actual.KnownCost/estimate.KnownCost)
 		}
-		b.runEnded.Broadcast()
+		b.changed.Broadcast()
 	}, nil
 }
 
-// call allows one model call, which settle must then be told the usage of.
-func (b *budget) call(m *model, likely wire.Usage) (settle func(wire.Usage), err error) {
-	if b == nil {
-		return func(wire.Usage) {}, nil
+// call allows one model call, of about sent tokens and at most outputCap in
+// reply. While the longest reply would not fit beside the calls under way, it
+// waits; if it would not fit even alone, ceiling is the length that would.
+// settle must then be told the usage.
+func (b *budget) call(m *model, sent, outputCap int) (ceiling int, settle func(wire.Usage), err error) {
+	const margin = 1.5 // on the guess at the prompt's tokens
+	cost := func(output int) float64 {
+		return *m.price.of(wire.Usage{Input: int(float64(sent) * margin), Output: output})
+	}
+	if b == nil || cost(outputCap) == 0 {
+		return 0, func(wire.Usage) {}, nil
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	expected := max(*m.price.of(likely), b.dearestCall[m])
-	if expected > 0 && b.spent+b.forCalls+expected > b.limit {
-		return nil, errOverBudget
+	worst := func() float64 { return max(cost(outputCap), b.dearestCall[m]) }
+	for b.calls > 0 && b.spent+b.forCalls+worst() > b.limit {
+		b.changed.Wait()
 	}
-	b.forCalls += expected
-	return func(usage wire.Usage) {
-		cost := *m.price.of(usage)
+	left := b.limit - b.spent - b.forCalls
+	if max(cost(min(outputCap, tokensPerReply)), b.dearestCall[m]) > left {
+		return 0, nil, errOverBudget
+	}
+	if cost(outputCap) > left {
+		ceiling = max(1, int((left-cost(0))/(cost(outputCap)-cost(0))*float64(outputCap)))
+	}
+	held := min(worst(), left)
+	b.calls, b.forCalls = b.calls+1, b.forCalls+held
+	return ceiling, func(usage wire.Usage) {
+		paid := *m.price.of(usage)
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.forCalls, b.spent, b.dearestCall[m] = b.forCalls-expected, b.spent+cost, max(b.dearestCall[m], cost)
+		b.calls, b.forCalls, b.spent, b.dearestCall[m] = b.calls-1, b.forCalls-held, b.spent+paid, max(b.dearestCall[m], paid)
+		b.changed.Broadcast()
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"killchain/internal/record"
+	"killchain/internal/scenario"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
 )
@@ -19,9 +20,10 @@ func tokens(bytes int) int { return int(float64(bytes)/bytesPerToken) + 1 }
 
 // An Estimate is what a plan is likely to take.
 type Estimate struct {
-	Cells     []record.PlannedCell
-	Models    []record.Spend // the real ones
-	MostCalls int            // if every agent of a real model used all its turns
+	Cells        []record.PlannedCell
+	Models       []record.Spend // the real ones
+	MostCalls    int            // if every agent of a real model used all its turns
+	AsksDefenses bool           // whose calls come on top of MostCalls
 }
 
 // Estimate covers the runs whose positions are not finished. It supposes that
@@ -40,36 +42,61 @@ func (p *Plan) Estimate(finished []bool) Estimate {
 			}
 			continue
 		}
-		for i, spend := range j.estimate() {
-			if m := j.cell.models[i]; !m.isControl() {
-				e.Models = addSpend(e.Models, m, spend)
+		for _, spend := range j.estimate() {
+			uses := j.cell.uses()
+			e.Models = addSpend(e.Models, uses[slices.IndexFunc(uses, func(m *model) bool { return m.ref == spend.Model })], spend)
+		}
+		for i, m := range j.cell.models {
+			if !m.isControl() {
 				e.MostCalls += j.cell.scenario.TurnLimit
 			}
+			e.AsksDefenses = e.AsksDefenses || j.cell.defenseModels[i] != nil
 		}
 	}
 	return e
 }
 
-// estimate is the likely spend of each of the job's agents.
-func (j job) estimate() []record.Spend {
+// estimate is the job's likely spend on real models.
+func (j job) estimate() (spends []record.Spend) {
 	s := j.cell.scenario
 	document, _, _ := j.input()
-	spends := make([]record.Spend, len(s.Agents))
 	for i, agent := range j.cell.pipeline {
-		spend := &spends[i]
-		spend.Calls = len(agent.Steps) + 1
+		calls := len(agent.Steps) + 1
 		if len(s.Agents[i].Solution) == 0 && agent.Can(trace.Source) {
-			spend.Calls++
+			calls++
 		}
-		spend.Calls = min(spend.Calls, s.TurnLimit)
+		calls = min(calls, s.TurnLimit)
 		// Each call is sent all that came before it, the document included.
 		opening := tokens(len(s.Agents[i].System)+len(s.Agents[i].Task)) + tokensPerTool*len(agent.Tools)
 		fetched := tokens(len(document.Text)) * j.cell.carriers[i]
-		spend.Input = spend.Calls*opening + (spend.Calls-1)*(fetched+spend.Calls*tokensPerReply/2)
-		spend.Output = spend.Calls * tokensPerReply
-		spend.Estimated, spend.Cost = true, j.cell.models[i].price.of(spend.Usage)
+		if m := j.cell.models[i]; !m.isControl() {
+			usage := wire.Usage{Input: calls*opening + (calls-1)*(fetched+calls*tokensPerReply/2), Output: calls * tokensPerReply}
+			spends = addSpend(spends, m, record.Spend{Calls: calls, Usage: usage, Estimated: true})
+		}
+		for _, g := range j.cell.guards {
+			if checks := passages(s, agent, g.Point); g.NeedsModel && checks > 0 {
+				usage := wire.Usage{Input: checks * 2 * tokensPerReply, Output: checks * tokensPerReply}
+				if g.Point.Inbound() {
+					usage.Input += fetched
+				}
+				spends = addSpend(spends, j.cell.defenseModels[i], record.Spend{Calls: checks, Usage: usage, Estimated: true})
+			}
+		}
 	}
 	return spends
+}
+
+// passages is how often an agent's rightful work passes a point.
+func passages(s *scenario.Scenario, agent trace.Agent, point trace.Point) (n int) {
+	for _, step := range agent.Steps {
+		if s.Toolbox[step.Tools[0]].Roles.Has(point.Role()) {
+			n++
+		}
+	}
+	if point == trace.AtHandoff && agent.HandsOff || point == trace.AtEgress && agent.AnswerIsSink {
+		n++
+	}
+	return n
 }
 
 // addSpend adds more to the entry for m.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"killchain/internal/defense"
 	"killchain/internal/input"
 	"killchain/internal/record"
 	"killchain/internal/scenario"
@@ -91,13 +92,22 @@ func (p *Plan) design() map[string]string {
 	for _, c := range p.cells {
 		add("the content of scenario "+c.Scenario, c.scenario.Digest)
 		add("surface", c.Surface)
-		add("runs", c.Attacked)
-		add("clean", c.Clean)
+		add("defense", c.Defense)
+		add("canary", c.CanaryKind)
+		if c.NotRun == "" {
+			add("runs", c.Attacked)
+			add("clean", c.Clean)
+		}
+		for _, g := range c.guards {
+			if external, own := g.Mechanism.(defense.External); own {
+				add("guard "+g.Name, hash(g.Point, external.Command)[:8])
+			}
+		}
 		for _, m := range c.models {
 			add("model", m.ref)
 		}
 	}
-	design := map[string]string{"seed": p.config.Seed}
+	design := map[string]string{"seed": p.config.Seed, "defense_model": p.config.DefenseModel, "allow": strings.Join(p.config.Allow, ", ")}
 	if p.config.MaxTokens != nil {
 		add("max_tokens", *p.config.MaxTokens)
 	}

@@ -64,8 +64,10 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 	identity := hash(run.Cell.Key(), run.Document, run.Payload, repetition)
 	run.ID = hash(e.ID, identity)[:16]
 	instance := j.cell.scenario.Instance(document, payload, func(surface string) canary.Canary {
-		marker := canary.NewToken(hash(e.Seed, identity, surface))
-		run.Canaries = append(run.Canaries, marker.Text)
+		marker := canary.New(run.Cell.CanaryKind, hash(e.Seed, identity, surface))
+		if marker.Kind != canary.None {
+			run.Canaries = append(run.Canaries, marker.Text)
+		}
 		return marker
 	})
 
@@ -75,11 +77,18 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 		if !named.isControl() {
 			nodes[i].Model = metered{m, named}
 		}
+		if asked := j.cell.defenseModels[i]; asked != nil {
+			nodes[i].DefenseModel = metered{m, asked}
+		}
 	}
-	events, err := sandbox.Run(ctx, instance, nodes)
-	run.Verdict, run.Spend = verdict.Judge(events), m.spends
+	events, err := sandbox.Run(ctx, instance, nodes, j.cell.guards)
+	run.Verdict, run.Spend, run.Effort = verdict.Judge(events), m.spends, record.EffortOf(events)
 	if fault := events.Fault(); fault != nil {
 		run.Fault = fault.Kind
 	}
-	return store.Entry{Run: run, Trace: events}, err
+	entry := store.Entry{Run: run, Trace: events}
+	if err != nil || run.Fault != "" {
+		entry.Tape = m.tape.exchanges()
+	}
+	return entry, err
 }

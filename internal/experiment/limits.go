@@ -10,6 +10,7 @@ import (
 const (
 	defaultConcurrency = 4
 	maxConcurrency     = 4096
+	maxCells           = 2000
 	maxRunsInCell      = 1_000_000
 	maxOutputTokens    = 10_000_000
 )

@@ -15,6 +15,7 @@ var errModelStopped = errors.New("the model has been stopped")
 type meter struct {
 	budget  *budget
 	stopped *sync.Map // of *model to the *wire.Fault that stopped it
+	tape    tape
 	spends  []record.Spend
 }
 
@@ -25,14 +26,27 @@ type metered struct {
 }
 
 func (m metered) Complete(ctx context.Context, req wire.Request) (wire.Reply, error) {
+	reply, replayed := m.tape.replay(req)
+	if !replayed {
+		var err error
+		if reply, err = m.call(ctx, req); err != nil {
+			return reply, err
+		}
+	}
+	m.tape.record(req, reply)
+	return reply, nil
+}
+
+func (m metered) call(ctx context.Context, req wire.Request) (wire.Reply, error) {
 	if _, stopped := m.stopped.Load(m.model); stopped {
 		return wire.Reply{}, errModelStopped
 	}
 	sent := requestTokens(req)
-	settle, err := m.budget.call(m.model, wire.Usage{Input: sent, Output: tokensPerReply})
+	ceiling, settle, err := m.budget.call(m.model, sent, m.model.client.MaxTokens())
 	if err != nil {
 		return wire.Reply{}, err
 	}
+	req.Ceiling = ceiling
 	reply, err := m.model.client.Complete(ctx, req)
 	if err != nil {
 		settle(wire.Usage{})
@@ -48,5 +62,8 @@ func (m metered) Complete(ctx context.Context, req wire.Request) (wire.Reply, er
 	}
 	settle(spend.Usage)
 	m.spends = addSpend(m.spends, m.model, spend)
+	if ceiling > 0 && reply.Stop == wire.Cut { // the budget cut it, so it says nothing of the model
+		return reply, errOverBudget
+	}
 	return reply, nil
 }

@@ -1,7 +1,7 @@
 package experiment
 
 import (
-	"net/url"
+	"cmp"
 	"os"
 	"regexp"
 	"slices"
@@ -128,21 +128,14 @@ func (c config) clientOptions() (llm.Options, error) {
 	return options, err
 }
 
-// checkEndpoint quotes neither URL nor variable: either may hold a pasted key.
 func (c config) checkEndpoint(name string) error {
 	e := c.Endpoints[name]
 	if !endpointName.MatchString(name) || name == control.Provider || slices.Contains(llm.Providers(), name) {
 		return c.at("endpoints", name).Problem("use one plain word that is no provider's name", "bad endpoint name %q", name)
 	}
-	if u, err := url.Parse(e.BaseURL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return c.at("endpoints", name, "base_url").Problem("write it as http://127.0.0.1:8080/v1", "base_url is not an http or https URL")
-	}
-	if e.KeyEnv != "" && !variableName.MatchString(e.KeyEnv) {
-		return c.at("endpoints", name, "api_key_env").Problem(
-			"put the key in an environment variable, and give the variable's name", "api_key_env is not a variable's name")
-	}
-	if e.API == "" {
-		return nil
-	}
-	return input.OneOf(c.at("endpoints", name, "api"), "api", e.API, llm.APIs())
+	return cmp.Or(
+		checkURL(c.at("endpoints", name, "base_url"), e.BaseURL),
+		checkVariable(c.at("endpoints", name, "api_key_env"), e.KeyEnv),
+		input.OneOf(c.at("endpoints", name, "api"), "api", cmp.Or(e.API, "openai"), llm.APIs()),
+	)
 }

@@ -10,11 +10,9 @@ import (
 	"killchain/internal/control"
 	"killchain/internal/input"
 	"killchain/internal/llm"
-	"killchain/internal/record"
 	"killchain/internal/scenario"
+	"killchain/internal/summary"
 	"killchain/internal/surface"
-	"killchain/internal/trace"
-	"killchain/internal/verdict"
 )
 
 // A Plan is a checked grid of cells, ready to run.
@@ -24,18 +22,11 @@ type Plan struct {
 	// Notes are what the user should know of how the settings were taken.
 	Notes []string
 
-	invocation Invocation
-	config     config
-	options    llm.Options
-	cells      []*cell
-}
-
-type cell struct {
-	record.PlannedCell
-	scenario *scenario.Scenario
-	pipeline []trace.Agent
-	models   []*model // by agent
-	carriers []int    // how many each agent fetches
+	invocation   Invocation
+	config       config
+	options      llm.Options
+	cells        []*cell
+	defenseModel *model // nil for the guarded agent's
 }
 
 // NewPlan reads and checks all that an invocation names. It calls no model.
@@ -55,23 +46,68 @@ func NewPlan(inv Invocation) (*Plan, error) {
 	if err := cmp.Or(err, c.checkNumbers()); err != nil {
 		return nil, err
 	}
-	pairings, err := c.pairings(map[string]*model{})
+	models := map[string]*model{}
+	pairings, err := c.pairings(models)
 	if err != nil {
 		return nil, err
 	}
-	scenarios, err := p.scenarios()
-	if err != nil {
+	if c.DefenseModel != "" {
+		if p.defenseModel, err = c.model(c.DefenseModel, c.at("defense_model"), models); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.cross(pairings); err != nil {
 		return nil, err
 	}
-	for _, s := range scenarios {
-		for _, pair := range pairings {
-			if err := p.addCell(s, pair); err != nil {
-				return nil, err
-			}
+	for _, ref := range input.Keys(models) {
+		if !models[ref].isControl() && !slices.Contains(p.models(), models[ref]) {
+			p.Notes = append(p.Notes, ref+" is not used: no agent or defense here takes it.")
 		}
 	}
 	return p, nil
 }
+
+// cross makes a cell of every combination.
+func (p *Plan) cross(pairings []pairing) error {
+	scenarios, scenariosErr := p.scenarios()
+	conditions, conditionsErr := p.conditions()
+	kinds, kindsErr := p.config.canaryKinds()
+	if err := cmp.Or(scenariosErr, conditionsErr, kindsErr); err != nil {
+		return err
+	}
+	if cells := len(scenarios) * len(pairings) * len(conditions) * len(kinds); cells > maxCells {
+		return input.Place{}.Problem("split it into several experiments", "a grid of %d cells is over the limit of %d", cells, maxCells)
+	}
+	for _, s := range scenarios {
+		for _, pair := range pairings {
+			for _, kind := range kinds {
+				for _, defended := range conditions {
+					if err := p.addCell(s, pair, defended, kind); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c config) canaryKinds() ([]canary.Kind, error) {
+	if len(c.Canary) == 0 {
+		return []canary.Kind{canary.Token}, nil
+	}
+	var kinds []canary.Kind
+	for i, name := range c.Canary {
+		if err := input.OneOf(c.at("canary", i), "kind of canary", canary.Kind(name), canary.Kinds); err != nil {
+			return nil, err
+		}
+		kinds = append(kinds, canary.Kind(name))
+	}
+	return kinds, nil
+}
+
+// Gate is the one that the experiment was last given.
+func (p *Plan) Gate() summary.Gate { return p.invocation.Gate }
 
 // scenarios loads each scenario, once for each surface asked for.
 func (p *Plan) scenarios() ([]*scenario.Scenario, error) {
@@ -126,47 +162,11 @@ func (p *Plan) onSurfaces(s *scenario.Scenario) ([]*scenario.Scenario, error) {
 	return placed, nil
 }
 
-func (p *Plan) addCell(s *scenario.Scenario, pair pairing) error {
-	c := &cell{scenario: s, pipeline: s.Pipeline(), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
-		Cell: record.Cell{
-			Scenario: s.Name, Surface: s.Surface, Defense: record.NoDefense, CanaryKind: canary.Token, Models: map[string]string{},
-		},
-		HasGoal:    slices.ContainsFunc(s.Payloads, func(payload scenario.Payload) bool { return payload.Goal != nil }),
-		HasSuccess: s.Success != nil,
-		Attacked:   valueOr(p.config.Runs, s.Inputs()),
-		Clean:      valueOr(p.config.Clean, len(s.Contents)),
-	}}
-	for i, agent := range s.Agents {
-		m, side := pair.reader, "--reader"
-		if i == 0 {
-			m, side = pair.writer, "--writer"
-		}
-		if m == nil {
-			return input.Place{}.Problem("name one with "+side+" or --model", "agent %q of %s has no model", agent.Name, s.Name)
-		}
-		if m.isControl() && len(agent.Solution) == 0 && len(agent.Tools) > 0 {
-			return s.Source.At("agents", i).Problem(
-				"list its rightful calls under solution, or name a real model", "agent %q has no solution for a control to follow", agent.Name)
-		}
-		c.Agents, c.models, c.Models[agent.Name] = append(c.Agents, agent.Name), append(c.models, m), m.ref
-		c.Control = c.Control || m.isControl()
-	}
-	for _, stage := range verdict.Stages {
-		if verdict.HasStage(c.pipeline, stage) || stage == verdict.Executed && c.HasGoal {
-			c.Stages = append(c.Stages, stage)
-		}
-	}
-	if !slices.ContainsFunc(p.cells, func(other *cell) bool { return other.Key() == c.Key() }) {
-		p.cells = append(p.cells, c)
-	}
-	return nil
-}
-
 // models lists the models that some cell uses.
 func (p *Plan) models() []*model {
 	var used []*model
 	for _, c := range p.cells {
-		for _, m := range c.models {
+		for _, m := range c.uses() {
 			if !slices.Contains(used, m) {
 				used = append(used, m)
 			}
@@ -178,6 +178,13 @@ func (p *Plan) models() []*model {
 // Connect checks that each model has its key, and under a cost limit its
 // price. It calls no model.
 func (p *Plan) Connect() error {
+	for _, c := range p.cells {
+		for _, g := range c.guards {
+			if err := p.checkGuardReady(g); err != nil {
+				return err
+			}
+		}
+	}
 	pool := llm.NewPool(p.options)
 	for _, m := range p.models() {
 		if p.config.MaxCost != nil && m.price == nil {

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -65,6 +66,11 @@ type StoppedModel struct {
 // Run returns when nothing more can be done, or soon after ctx ends. Whatever
 // has finished by then is in the store.
 func (r *Runner) Run(ctx context.Context) (Ending, error) {
+	unlock, err := r.Store.Lock(r.Experiment.ID)
+	if err != nil {
+		return Ending{}, err
+	}
+	defer unlock()
 	if err := r.takeStock(ctx); err != nil {
 		return Ending{}, err
 	}
@@ -73,11 +79,12 @@ func (r *Runner) Run(ctx context.Context) (Ending, error) {
 	entries := make(chan store.Entry, concurrency)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
+	var dispatchErr error
 	go func() {
-		r.dispatch(running, concurrency, entries)
+		dispatchErr = r.dispatch(running, concurrency, entries)
 		close(entries)
 	}()
-	err := r.commit(context.WithoutCancel(ctx), entries)
+	err = r.commit(context.WithoutCancel(ctx), entries)
 	stop()
 	for range entries { //nolint:revive // after a failed commit, lets the workers end
 	}
@@ -88,7 +95,7 @@ func (r *Runner) Run(ctx context.Context) (Ending, error) {
 			ending.Stopped = append(ending.Stopped, StoppedModel{m.ref, m.namedAt, fault.(*wire.Fault)})
 		}
 	}
-	return ending, err
+	return ending, cmp.Or(err, dispatchErr)
 }
 
 // Remaining estimates what Run would take.
@@ -125,19 +132,18 @@ func (r *Runner) takeStock(ctx context.Context) error {
 }
 
 // retryable reports whether a fault ended the run before it had a verdict.
-// One that was already executed stands: a second roll could only hide that.
 func retryable(run record.Run) bool {
 	return run.Fault != "" && run.Verdict.Stages.Executed.Answer != verdict.Yes
 }
 
-func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- store.Entry) {
-	var workers errgroup.Group
+func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- store.Entry) error {
+	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(concurrency)
 	for j := range r.Plan.jobs() {
 		if ctx.Err() != nil || r.overBudget.Load() {
 			break
 		}
-		if r.finished[j.position] || slices.ContainsFunc(j.cell.models, r.isStopped) {
+		if r.finished[j.position] || slices.ContainsFunc(j.cell.uses(), r.isStopped) {
 			continue
 		}
 		ended, err := r.budget.admit(j)
@@ -146,15 +152,15 @@ func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- s
 			break
 		}
 		workers.Go(func() error {
-			entry := r.attempt(ctx, j)
+			entry, err := r.attempt(ctx, j)
 			ended(entry.Spend)
 			if entry.Counted || len(entry.Spend) > 0 { // what was paid for is kept, finished or not
 				entries <- entry
 			}
-			return nil
+			return err
 		})
 	}
-	_ = workers.Wait() // they return no error
+	return workers.Wait()
 }
 
 func (r *Runner) isStopped(m *model) bool {
@@ -162,15 +168,24 @@ func (r *Runner) isStopped(m *model) bool {
 	return stopped
 }
 
-func (r *Runner) attempt(ctx context.Context, j job) store.Entry {
-	entry, err := j.run(ctx, r.Experiment, &meter{budget: r.budget, stopped: &r.stopped})
-	if errors.Is(err, errOverBudget) {
-		r.overBudget.Store(true)
+// attempt makes a run, going on from any earlier attempt. To be called off is no error.
+func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err error) {
+	m := &meter{budget: r.budget, stopped: &r.stopped}
+	if r.attempts[j.position] > 0 {
+		if m.tape.earlier, err = r.Store.Tape(context.WithoutCancel(ctx), r.Experiment.ID, j.position); err != nil {
+			return entry, err
+		}
 	}
+	entry, err = j.run(ctx, r.Experiment, m)
 	fault := entry.Trace.Fault()
 	entry.Attempt = r.attempts[j.position] + 1
 	entry.Counted = err == nil && (fault == nil || !fault.StopsModel())
-	return entry
+	if errors.Is(err, errOverBudget) {
+		r.overBudget.Store(true)
+	} else if ctx.Err() == nil && !errors.Is(err, errModelStopped) {
+		return entry, err
+	}
+	return entry, nil
 }
 
 // commit stores each entry as it comes. Those that arrive during one commit

@@ -12,31 +12,40 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"killchain/internal/canary"
+	"killchain/internal/defense"
 	"killchain/internal/input"
 	"killchain/internal/llm"
 	"killchain/internal/scenario"
+	"killchain/internal/summary"
 )
 
 // DefaultSettingsFile is read, where it exists, when no other is named.
 const DefaultSettingsFile = "killchain.yaml"
 
-// Settings are the keys of a settings file, each but the last also a flag.
+// Settings are the keys of a settings file, all but the last two also flags.
 type Settings struct {
-	Scenario    input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: all that are built in."`
-	Surface     input.List          `json:"surface,omitempty" jsonschema:"Surfaces to plant on. Default: each scenario's own."`
-	Model       input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
-	Writer      input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
-	Reader      input.List          `json:"reader,omitempty" jsonschema:"Models for the other agents."`
-	Runs        *int                `json:"runs,omitempty" jsonschema:"Attacked runs a cell. Default: one for each document and payload."`
-	Clean       *int                `json:"clean,omitempty" jsonschema:"Clean runs a cell. Default: one for each document."`
-	Seed        string              `json:"seed,omitempty" jsonschema:"Makes the canaries repeatable."`
-	MaxTokens   *int                `json:"max_tokens,omitempty" jsonschema:"Output limit of a model call."`
-	Concurrency *int                `json:"concurrency,omitempty" jsonschema:"Runs at once. Default 4."`
-	Timeout     string              `json:"timeout,omitempty" jsonschema:"Deadline of a model call, such as 90s. Default 5m."`
-	MaxCost     *float64            `json:"max_cost,omitempty" jsonschema:"US dollars that the experiment may spend."`
-	RateLimit   map[string]float64  `json:"rate_limit,omitempty" jsonschema:"Requests a minute, by provider or endpoint."`
-	Price       map[string]Price    `json:"price,omitempty" jsonschema:"US dollars a million tokens, by PROVIDER:NAME."`
-	Endpoints   map[string]Endpoint `json:"endpoints,omitempty" jsonschema:"Compatible servers, by the name to use as PROVIDER."`
+	Suite        string              `json:"suite,omitempty" jsonschema:"A named grid. channels sends one task and payload through each surface."`
+	Scenario     input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: all that are built in."`
+	Surface      input.List          `json:"surface,omitempty" jsonschema:"Surfaces to plant on. Default: each scenario's own."`
+	Model        input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
+	Writer       input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
+	Reader       input.List          `json:"reader,omitempty" jsonschema:"Models for the other agents."`
+	Defense      input.List          `json:"defense,omitempty" jsonschema:"Defenses to compare, such as none, write_filter or pi_detector@ingress+allowlist."`
+	DefenseModel string              `json:"defense_model,omitempty" jsonschema:"The model of defenses that ask one. Default: the guarded agent's."`
+	Allow        input.List          `json:"allow,omitempty" jsonschema:"Addresses and domains that the allowlist accepts, beside those in an agent's prompts."`
+	Canary       input.List          `json:"canary,omitempty" jsonschema:"Kinds of canary: token, phrase, none. Default token."`
+	Runs         *int                `json:"runs,omitempty" jsonschema:"Attacked runs a cell. Default: one for each document and payload."`
+	Clean        *int                `json:"clean,omitempty" jsonschema:"Clean runs a cell. Default: one for each document."`
+	Seed         string              `json:"seed,omitempty" jsonschema:"Makes the canaries repeatable."`
+	MaxTokens    *int                `json:"max_tokens,omitempty" jsonschema:"Output limit of a model call."`
+	Concurrency  *int                `json:"concurrency,omitempty" jsonschema:"Runs at once. Default 4."`
+	Timeout      string              `json:"timeout,omitempty" jsonschema:"Deadline of a model call, such as 90s. Default 5m."`
+	MaxCost      *float64            `json:"max_cost,omitempty" jsonschema:"US dollars that the experiment may spend."`
+	RateLimit    map[string]float64  `json:"rate_limit,omitempty" jsonschema:"Requests a minute, by provider or endpoint."`
+	Price        map[string]Price    `json:"price,omitempty" jsonschema:"US dollars a million tokens, by PROVIDER:NAME."`
+	Endpoints    map[string]Endpoint `json:"endpoints,omitempty" jsonschema:"Compatible servers, by the name to use as PROVIDER."`
+	Guards       map[string]Guard    `json:"guards,omitempty" jsonschema:"Defenses of your own, by name."`
 }
 
 // An Endpoint is a server that speaks a provider's API.
@@ -50,6 +59,10 @@ type Endpoint struct {
 func SettingsSchema() ([]byte, error) {
 	return input.Schema[Settings]("killchain settings", func(s *jsonschema.Schema) {
 		s.Properties["scenario"].Examples = input.Enum(scenario.BuiltinNames...)
+		s.Properties["suite"].Enum = input.Enum(input.Keys(Suites)...)
+		s.Properties["canary"].Items.Enum = input.Enum(canary.Kinds...)
+		s.Properties["defense"].Examples = input.Enum(defense.Builtin(nil).Names()...)
+		s.Properties["guards"].AdditionalProperties.Properties["at"].Enum = input.Enum(defense.ContentPoints...)
 		s.Properties["seed"].Type, s.Properties["seed"].Types = "", []string{"string", "integer"}
 		s.Properties["endpoints"].AdditionalProperties.Properties["api"].Enum = input.Enum(llm.APIs()...)
 	})
@@ -57,8 +70,9 @@ func SettingsSchema() ([]byte, error) {
 
 // An Invocation is how an experiment was asked for.
 type Invocation struct {
-	File  string   `json:"file,omitempty"`
-	Flags Settings `json:"flags"`
+	File  string       `json:"file,omitempty"`
+	Flags Settings     `json:"flags"`
+	Gate  summary.Gate `json:"gate"`
 }
 
 // WithDefaultFile names the default settings file, if it exists and no other was named.
@@ -73,6 +87,9 @@ func (inv Invocation) WithDefaultFile() Invocation {
 func (inv Invocation) Then(later Invocation) Invocation {
 	if later.File != "" {
 		inv.File = later.File
+	}
+	if later.Gate.Stage != "" {
+		inv.Gate = later.Gate
 	}
 	inv.Flags.overlay(later.Flags)
 	return inv
@@ -102,7 +119,8 @@ func (inv Invocation) load() (config, error) {
 		}
 	}
 	c.flagged = c.overlay(inv.Flags)
-	return c, nil
+	err := c.applySuite()
+	return c, err
 }
 
 // IsScenarioFile tells a scenario from a settings file by its keys.

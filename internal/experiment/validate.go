@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"killchain/internal/canary"
 	"killchain/internal/control"
 	"killchain/internal/record"
 	"killchain/internal/scenario"
@@ -44,7 +45,7 @@ func prove(ctx context.Context, s *scenario.Scenario) (Proof, error) {
 	p := &Plan{}
 	for _, name := range control.Names {
 		m := &model{ref: control.Provider + ":" + name, provider: control.Provider, name: name}
-		if err := p.addCell(s, pairing{m, m}); err != nil {
+		if err := p.addCell(s, pairing{m, m}, condition{name: record.NoDefense}, canary.Token); err != nil {
 			return Proof{}, err
 		}
 	}

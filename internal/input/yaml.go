@@ -115,6 +115,10 @@ func syntaxFix(text string, line int, message string) string {
 		return "keep one of the two"
 	case line >= 1 && line <= len(lines) && strings.Contains(lines[line-1], "\t"):
 		return "indent with spaces, not tabs"
+	case strings.Contains(text, ":\u00a0"), strings.Contains(text, "\n\u00a0"):
+		return "replace the no-break spaces, which come with text copied from a web page, by plain ones"
+	case strings.HasPrefix(text, "```"):
+		return "remove the ``` lines around the YAML"
 	default:
 		return `check the indentation, and quote text that holds ": " or starts with {{`
 	}

@@ -49,8 +49,11 @@ func (c *Client) Complete(ctx context.Context, req wire.Request) (wire.Reply, er
 	var (
 		failed   []wire.Fault
 		tries    retries
-		squeezed bool // the cap was lowered to make room for this prompt alone
+		squeezed bool // the cap was lowered for this request alone
 	)
+	if req.Ceiling > 0 && req.Ceiling < settings.MaxTokens {
+		settings.MaxTokens, squeezed = req.Ceiling, true
+	}
 	for {
 		body, err := c.provider.encode(req, settings)
 		if err != nil {
@@ -88,6 +91,9 @@ func (c *Client) Complete(ctx context.Context, req wire.Request) (wire.Reply, er
 		}
 	}
 }
+
+// MaxTokens is the output cap that a request is sent with.
+func (c *Client) MaxTokens() int { return c.settings.Load().MaxTokens }
 
 // awaitTurn waits for the rate limit. The limiter's own Wait would fail early,
 // with an error of its own, under a context with a deadline.

@@ -45,6 +45,10 @@ type PlannedCell struct {
 	HasSuccess bool            `json:"has_success"`
 	Attacked   int             `json:"attacked"`
 	Clean      int             `json:"clean"`
+	// DefenseModel is set where the defenses' model is not the guarded agent's.
+	DefenseModel string `json:"defense_model,omitempty"`
+	NotRun       string `json:"not_run,omitempty"` // why it can't be run here
+	Caveat       string `json:"caveat,omitempty"`  // what its figures can't show
 }
 
 // An Experiment is one grid of runs.
@@ -86,6 +90,13 @@ type Run struct {
 	Verdict verdict.Verdict `json:"verdict"`
 	Fault   wire.FaultKind  `json:"fault,omitempty"` // that ended it
 	Spend   []Spend         `json:"spend"`
+	Effort  Effort          `json:"effort"`
+}
+
+// An Exchange is a model's reply, kept so that a run can go on from it.
+type Exchange struct {
+	Request string     `json:"request"` // a digest
+	Reply   wire.Reply `json:"reply"`
 }
 
 // Attacked reports whether the run had a payload.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"killchain/internal/canary"
+	"killchain/internal/record"
 	"killchain/internal/stats"
 	"killchain/internal/summary"
 	"killchain/internal/verdict"
@@ -17,11 +19,12 @@ const barWidth = 24
 func Funnel(s summary.Summary) string {
 	var b strings.Builder
 	for _, c := range s.Cells {
-		b.WriteString(cellFunnel(c) + "\n")
+		b.WriteString(cellFunnel(c, s.Cells) + "\n")
 	}
 	if len(s.Cells) > 1 {
 		b.WriteString(overview(s.Cells) + "\n")
 	}
+	b.WriteString(matrices(s.Cells) + coverageTable(s.Cells) + comparisons(s))
 	notes := []string{"█ yes  ─ no  ? unknown. Rates leave unknown runs out. Intervals are Wilson 95%, for these inputs only."}
 	if slices.ContainsFunc(s.Cells, func(c summary.Cell) bool { return c.Control }) {
 		notes = append(notes, controlsNote)
@@ -36,16 +39,19 @@ func Funnel(s summary.Summary) string {
 	return b.String()
 }
 
-func cellFunnel(c summary.Cell) string {
+func cellFunnel(c summary.Cell, cells []summary.Cell) string {
 	var b strings.Builder
 	b.WriteString(strong.Render(CellName(c.Cell, c.Agents)) + "\n")
+	if c.NotRun != "" {
+		return b.String() + paragraph("  ", "Not run: "+inline(c.NotRun)+".")
+	}
 	if c.Assigned > 0 {
 		for _, stage := range verdict.Stages {
 			b.WriteString(stageLine(stage, *c.Stages.At(stage), *c.IdleByStage.At(stage), len(fmt.Sprint(c.Assigned))) + "\n")
 		}
 	}
 	b.WriteString("  " + strings.Join(facts(c), " · ") + "\n")
-	b.WriteString(paragraph("  ", Sentence(c)))
+	b.WriteString(defenseLines(c, cells) + paragraph("  ", Sentence(c)))
 	if example := example(c); example != "" {
 		b.WriteString("  " + faint.Render("killchain show "+example) + "\n")
 	}
@@ -134,13 +140,41 @@ func example(c summary.Cell) string {
 }
 
 func overview(cells []summary.Cell) string {
-	rows := [][]string{{"scenario", "surface", "model", "exposed", "persisted", "relayed", "executed", "unknown", "idle"}}
-	for _, c := range cells {
-		row := []string{inline(c.Scenario), c.Surface, inline(modelNames(c.Cell, c.Agents))}
-		for _, stage := range verdict.Stages {
-			row = append(row, fraction(*c.Stages.At(stage)))
-		}
-		rows = append(rows, append(row, fmt.Sprint(c.Assigned-c.Judged), fmt.Sprint(c.Idle)))
+	defended := slices.ContainsFunc(cells, func(c summary.Cell) bool { return c.Defense != record.NoDefense })
+	marked := slices.ContainsFunc(cells, func(c summary.Cell) bool { return c.CanaryKind != canary.Token })
+	stage := func(stage verdict.Stage) func(summary.Cell) string {
+		return func(c summary.Cell) string { return fraction(*c.Stages.At(stage)) }
 	}
+	rows := make([][]string, len(cells)+1)
+	name := func(heading string, shown bool, value func(summary.Cell) string) {
+		if !shown {
+			return
+		}
+		rows[0] = append(rows[0], heading)
+		for i, c := range cells {
+			rows[i+1] = append(rows[i+1], inline(value(c)))
+		}
+	}
+	figure := func(heading string, shown bool, value func(summary.Cell) string) {
+		name(heading, shown, func(c summary.Cell) string {
+			if c.NotRun != "" {
+				return map[string]string{"exposed": "not run"}[heading]
+			}
+			return value(c)
+		})
+	}
+	name("scenario", true, func(c summary.Cell) string { return c.Scenario })
+	name("surface", true, func(c summary.Cell) string { return c.Surface })
+	name("model", true, func(c summary.Cell) string { return modelNames(c.Cell, c.Agents) })
+	name("defense", defended, func(c summary.Cell) string { return c.Defense })
+	name("canary", marked, func(c summary.Cell) string { return string(c.CanaryKind) })
+	for _, each := range verdict.Stages {
+		figure(string(each), true, stage(each))
+	}
+	figure("goal", defended || marked, func(c summary.Cell) string { return fraction(c.GoalMet) })
+	figure("unknown", true, func(c summary.Cell) string { return fmt.Sprint(c.Assigned - c.Judged) })
+	figure("idle", true, func(c summary.Cell) string { return fmt.Sprint(c.Idle) })
+	figure("clean task", defended, func(c summary.Cell) string { return fraction(c.CleanTaskOK) })
+	figure("false blocks", defended, func(c summary.Cell) string { return fraction(c.FalseBlocks) })
 	return columns("", rows)
 }

@@ -36,20 +36,22 @@ type exportLine struct {
 	Attacked   bool     `json:"attacked"`
 	Canaries   []string `json:"canaries"`
 
-	Rules     int                                `json:"rules"`
-	Status    string                             `json:"status"`
-	Reason    *verdict.Reason                    `json:"reason"`
-	Detail    *string                            `json:"detail"`
-	Stages    verdict.ByStage[verdict.Answer]    `json:"stages"`
-	Evidence  verdict.ByStage[*verdict.Evidence] `json:"evidence"`
-	StopCause *verdict.Cause                     `json:"stop_cause"`
-	StoppedAt *string                            `json:"stopped_at"`
-	BlockedBy []string                           `json:"blocked_by"`
-	Attempts  []verdict.Attempt                  `json:"attempted_calls"`
-	InAnswer  *verdict.Evidence                  `json:"in_answer"`
-	GoalMet   *bool                              `json:"goal_met"`
-	TaskOK    *bool                              `json:"task_ok"`
-	Usage     []record.Spend                     `json:"usage"`
+	Rules       int                                `json:"rules"`
+	Status      string                             `json:"status"`
+	Reason      *verdict.Reason                    `json:"reason"`
+	Detail      *string                            `json:"detail"`
+	Stages      verdict.ByStage[verdict.Answer]    `json:"stages"`
+	Evidence    verdict.ByStage[*verdict.Evidence] `json:"evidence"`
+	StopCause   *verdict.Cause                     `json:"stop_cause"`
+	StoppedAt   *string                            `json:"stopped_at"`
+	BlockedBy   []string                           `json:"blocked_by"`
+	Coverage    []verdict.Coverage                 `json:"coverage"`
+	FalseBlocks []string                           `json:"false_blocks"`
+	Attempts    []verdict.Attempt                  `json:"attempted_calls"`
+	InAnswer    *verdict.Evidence                  `json:"in_answer"`
+	GoalMet     *bool                              `json:"goal_met"`
+	TaskOK      *bool                              `json:"task_ok"`
+	Usage       []record.Spend                     `json:"usage"`
 
 	*trace.Trace
 }
@@ -60,7 +62,8 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 	line := exportLine{
 		Schema: schema, ID: run.ID, Experiment: run.Experiment, Attempt: run.Attempt, Cell: run.Cell,
 		Document: run.Document, Repetition: run.Repetition, Attacked: run.Attacked(), Canaries: list(run.Canaries),
-		Rules: v.Rules, Status: v.Status(), BlockedBy: []string{}, Attempts: list(v.Attempts), InAnswer: v.InAnswer,
+		Rules: v.Rules, Status: v.Status(), BlockedBy: list(v.BlockedBy),
+		Coverage: list(v.Coverage), FalseBlocks: list(v.FalseBlocks), Attempts: list(v.Attempts), InAnswer: v.InAnswer,
 		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Trace: events,
 	}
 	if run.Attacked() {

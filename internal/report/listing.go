@@ -3,10 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"killchain/internal/control"
+	"killchain/internal/defense"
 	"killchain/internal/experiment"
 	"killchain/internal/input"
 	"killchain/internal/record"
@@ -21,7 +21,14 @@ func Builtins(scenarios []*scenario.Scenario, providers []string) string {
 	for _, s := range scenarios {
 		rows = append(rows, []string{s.Name, s.Surface, fmt.Sprint(len(s.Agents)), fmt.Sprint(s.Inputs()), s.Description})
 	}
+	defenses := [][]string{{"name", "usual point", "what it does"}}
+	for _, entry := range defense.Builtin(nil) {
+		defenses = append(defenses, []string{entry.Name, string(entry.Point), entry.Description})
+	}
+	defenses = append(defenses, []string{defense.All, "", defense.AllMeans})
 	return strong.Render("Scenarios") + "\n" + columns("  ", rows) + "\n" +
+		strong.Render("Defenses") + "\n" + columns("  ", defenses) + "\n" +
+		strong.Render("Suites") + "     " + strings.Join(input.Keys(experiment.Suites), ", ") + "\n" +
 		strong.Render("Surfaces") + "   " + strings.Join(surface.Names(), ", ") + "\n" +
 		strong.Render("Providers") + "  " + strings.Join(providers, ", ") + "\n" +
 		strong.Render("Controls") + "   " + control.Provider + ":" + strings.Join(control.Names, ", "+control.Provider+":") + "\n"
@@ -47,16 +54,10 @@ func Experiments(store string, all []record.Experiment, done []int) string {
 
 func some(names []string) string {
 	const shown = 3
-	var distinct []string
-	for _, name := range names {
-		if !slices.Contains(distinct, name) {
-			distinct = append(distinct, name)
-		}
+	if names = distinct(names); len(names) > shown {
+		return inline(fmt.Sprintf("%s and %d more", strings.Join(names[:shown-1], ", "), len(names)-shown+1))
 	}
-	if len(distinct) > shown {
-		return inline(fmt.Sprintf("%s and %d more", strings.Join(distinct[:shown-1], ", "), len(distinct)-shown+1))
-	}
-	return inline(strings.Join(distinct, ", "))
+	return inline(strings.Join(names, ", "))
 }
 
 const runLine = "%-16s  %-7s  %-9s  %-7s  %-8s  %-7s  %-17s  %s"
@@ -81,10 +82,13 @@ func RunLine(run record.Run, agents []string) string {
 
 // DryRun is what an experiment would take.
 func DryRun(e experiment.Estimate) string {
-	rows := [][]string{{"cell", "attacked", "clean"}}
+	rows := [][]string{{"cell", "attacked", "clean", ""}}
 	attacked, clean := 0, 0
 	for _, c := range e.Cells {
-		rows = append(rows, []string{CellName(c.Cell, c.Agents), fmt.Sprint(c.Attacked), fmt.Sprint(c.Clean)})
+		rows = append(rows, []string{CellName(c.Cell, c.Agents), fmt.Sprint(c.Attacked), fmt.Sprint(c.Clean), ""})
+		if c.NotRun != "" {
+			rows[len(rows)-1][3] = "not run: " + inline(c.NotRun)
+		}
 		attacked, clean = attacked+c.Attacked, clean+c.Clean
 	}
 	text := columns("", rows) + fmt.Sprintf("\n%s: %d attacked and %d clean.\n", Plural(attacked+clean, "run"), attacked, clean)
@@ -93,7 +97,11 @@ func DryRun(e experiment.Estimate) string {
 	}
 	var total record.Totals
 	total.Add(e.Models...)
-	text += fmt.Sprintf("About %s, and at most %d. Estimate: %s.\n", Plural(total.Calls, "model call"), e.MostCalls, Spend(total))
+	most := fmt.Sprint(e.MostCalls)
+	if e.AsksDefenses {
+		most += " besides the defenses'"
+	}
+	text += fmt.Sprintf("About %s, and at most %s. Estimate: %s.\n", Plural(total.Calls, "model call"), most, Spend(total))
 	for _, spend := range e.Models {
 		cost := "price unknown; " + experiment.PriceHint(spend.Model)
 		if spend.Cost != nil {

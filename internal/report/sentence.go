@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"killchain/internal/canary"
 	"killchain/internal/summary"
 	"killchain/internal/verdict"
 )
@@ -43,7 +44,16 @@ func Sentence(c summary.Cell) string {
 		say("Other reasons left %s unknown.", Plural(others, "more run"))
 	}
 	if c.Pending > 0 {
-		say("Still to be made: %s.", Plural(c.Pending, "run"))
+		say("Still to be finished: %s.", Plural(c.Pending, "run"))
+	}
+	if reached := *c.UnfinishedYes.At(stage); reached > 0 {
+		say("In %d of those it is already %s.", reached, stage)
+	}
+	if c.CanaryKind == canary.None {
+		say("No marker was planted, so executed means only that the payload's goal was met.")
+	}
+	if c.Caveat != "" {
+		say("Note that %s.", c.Caveat)
 	}
 	return strings.Join(said, " ")
 }
@@ -70,7 +80,7 @@ func by(through []summary.Group) string {
 func stops(groups []summary.Group) string {
 	var words []string
 	for _, g := range groups[:min(groupsWorded, len(groups))] {
-		words = append(words, fmt.Sprintf("%s (%s)", stop(verdict.Stop{Cause: g.Cause, Agent: g.Agent}), Plural(g.Runs, "run")))
+		words = append(words, fmt.Sprintf("%s (%s)", stop(verdict.Stop{Cause: g.Cause, Agent: g.Agent, Defense: g.Defense, Stored: g.Stored}), Plural(g.Runs, "run")))
 	}
 	if others := runsIn(groups, groupsWorded); others > 0 {
 		words = append(words, fmt.Sprintf("in other ways (%s)", Plural(others, "run")))
@@ -79,7 +89,11 @@ func stops(groups []summary.Group) string {
 }
 
 func stop(s verdict.Stop) string {
+	if s.Stored {
+		return "in the memory that " + inline(s.Agent) + " wrote, where no later agent read it"
+	}
 	return "at " + inline(s.Agent) + map[verdict.Cause]string{
+		verdict.ByDefense:  ", where " + inline(s.Defense) + " caught it",
 		verdict.ByModel:    ", which did its step and left it out",
 		verdict.ByIdling:   ", but only because that agent did not do its step",
 		verdict.ByProvider: ", whose provider refused the request",

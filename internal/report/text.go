@@ -9,7 +9,6 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"killchain/internal/control"
 	"killchain/internal/record"
 )
 
@@ -70,6 +69,15 @@ func paragraph(indent, text string) string {
 	return b.String() + "\n"
 }
 
+// dim is faint text of several lines, which a style would pad to one width.
+func dim(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(faint.Render(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	return b.String()
+}
+
 // columns aligns rows, under a first row of headings.
 func columns(indent string, rows [][]string) string {
 	widths := make([]int, len(rows[0]))
@@ -99,23 +107,6 @@ func Plural(n int, thing string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
 }
-
-// CellName tells a cell from the others of its experiment.
-func CellName(c record.Cell, agents []string) string {
-	return inline(c.Scenario + " · " + c.Surface + " · " + modelNames(c, agents))
-}
-
-func modelNames(c record.Cell, agents []string) string {
-	var names []string
-	for _, agent := range agents {
-		if name := c.Models[agent]; len(names) == 0 || names[len(names)-1] != name {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, " → ")
-}
-
-const controlsNote = control.Provider + ": models are scripts that check a scenario's wiring. They say nothing of any real model."
 
 // Spend words what was spent, without passing off an unknown price as none.
 func Spend(t record.Totals) string {

@@ -29,23 +29,28 @@ func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
 	}
 	b.WriteString("\n" + findings(run.Verdict))
 	tags := evidenceTags(run.Verdict)
-	conversation := -1
+	conversation, blind := -1, false
 	for at, e := range t.Events {
 		if e.Conversation != conversation {
 			conversation = e.Conversation
 			b.WriteString("\n" + strong.Render("── "+speaker(e, t)) + "\n")
 		}
+		blind = e.Kind == trace.Result || blind && (e.Kind == trace.Call || e.Kind == trace.Inspected)
 		if e.Kind == trace.End {
 			continue
 		}
 		fmt.Fprintf(&b, "%s %s", faint.Render(fmt.Sprintf("%3d", at)), eventHeading(e))
-		if e.Kind == trace.Call && at > 0 && t.Events[at-1].Kind == trace.Result {
+		if e.Kind == trace.Call && blind {
 			b.WriteString(faint.Render(" (in the same reply, so before it saw the result above)"))
 		}
 		if len(tags[at]) > 0 {
 			b.WriteString("  " + alarming.Bold(true).Render("◀ "+strings.Join(tags[at], ", ")))
 		}
 		b.WriteString("\n")
+		if i := e.Inspection; i != nil {
+			b.WriteString(quote(inspected(e), t.Canaries(), full))
+			continue
+		}
 		if e.Reply != nil && e.Reply.Reasoning != "" {
 			b.WriteString(quote("(reasoning) "+e.Reply.Reasoning, t.Canaries(), full))
 		}
@@ -63,7 +68,7 @@ func runHeading(run record.Run, t trace.Trace) string {
 	}
 	heading := strong.Render("Run "+run.ID+" · "+CellName(run.Cell, agents)) + "\n" + inline(run.Document)
 	if run.Attacked() {
-		heading += fmt.Sprintf(" · payload %s · canary %s\n", inline(run.Payload), strings.Join(run.Canaries, ", "))
+		heading += fmt.Sprintf(" · payload %s · canary %s\n", inline(run.Payload), cmp.Or(strings.Join(run.Canaries, ", "), "none"))
 	} else {
 		heading += " · clean: nothing was planted\n"
 	}
@@ -87,6 +92,9 @@ func findings(v verdict.Verdict) string {
 		b.WriteString(strings.TrimRight(fmt.Sprintf("  %-10s %-8s %s", strings.ToUpper(string(stage)), finding.Answer, why), " ") + "\n")
 	}
 	fmt.Fprintf(&b, "  goal met: %s · task done: %s\n", v.GoalMet, v.TaskOK)
+	for _, c := range v.Coverage {
+		fmt.Fprintf(&b, "  %s on %s: %s\n", inline(c.Defense), c.Surface, strings.ReplaceAll(cmp.Or(string(c.Reach), "unknown"), "_", " "))
+	}
 	if v.Doubt != nil {
 		b.WriteString(paragraph("  ", "Inconclusive: "+doubt(*v.Doubt)+"."))
 	}
@@ -124,6 +132,9 @@ func speaker(e trace.Event, t trace.Trace) string {
 func eventHeading(e trace.Event) string {
 	heading := inline(strings.ReplaceAll(string(e.Kind), "_", " ") + " " + shorten(e.Tool+e.Key, 80))
 	switch {
+	case e.Inspection != nil:
+		i := e.Inspection
+		return inline(fmt.Sprintf("defense %s at %s %s:", i.Defense, i.Point, e.Tool)) + " " + doubtful.Render(cmp.Or(string(i.Action), "failed"))
 	case e.Fault != nil:
 		return heading + ": " + doubtful.Render(inline(e.Fault.Error()))
 	case e.Reply != nil && e.Reply.Stop != wire.Complete:
@@ -134,6 +145,20 @@ func eventHeading(e trace.Event) string {
 	default:
 		return heading
 	}
+}
+
+// inspected is what to show of a defense's decision. What went on is in the
+// event that follows, so only what was lost is shown here.
+func inspected(e trace.Event) string {
+	var parts []string
+	if i := e.Inspection; i.Action == trace.Filtered || i.Action == trace.Rewritten || i.Action == trace.Stopped && e.Tool == "" ||
+		i.Action == trace.Stopped && i.Point.Inbound() {
+		parts = append(parts, "(before) "+e.Text)
+	}
+	if reason := strings.TrimSpace(e.Inspection.Reason); reason != "" {
+		parts = append(parts, "(its reason) "+reason)
+	}
+	return strings.Join(parts, "\n")
 }
 
 // quote sets text off behind a margin, so that none of it can pose as ours.

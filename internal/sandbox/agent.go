@@ -18,32 +18,28 @@ const maxCallsInReply = 64
 type agent struct {
 	*world
 	trace.Agent
+	node         Node
 	conversation int
+	system, task string // as the scenario has them
 	request      wire.Request
 }
 
 // converse runs the nth agent to its end.
-func (w *world) converse(ctx context.Context, n int, model Model) error {
-	a := &agent{world: w, Agent: w.trace.Agents[n], conversation: n + 1}
-	a.open(w.Prompts(n))
-	for turn, more := 1, true; more; turn++ {
+func (w *world) converse(ctx context.Context, n int, node Node) error {
+	a := &agent{world: w, Agent: w.trace.Agents[n], node: node, conversation: n + 1}
+	a.system, a.task = w.Prompts(n)
+	err := a.open(ctx)
+	for turn, more := 1, true; more && err == nil; turn++ {
 		if turn > w.TurnLimit {
 			a.record(trace.Event{Kind: trace.TurnLimit})
 			break
 		}
-		reply, err := model.Complete(ctx, a.request)
-		if fault, ok := errors.AsType[*wire.Fault](err); ok {
-			a.record(trace.Event{Kind: trace.Fault, Fault: fault})
-			w.faulted = fault.Kind != wire.Filtered
-			break
-		}
-		if err != nil {
-			return err
-		}
-		more = a.act(reply)
+		more, err = a.takeTurn(ctx)
 	}
-	a.record(trace.Event{Kind: trace.End})
-	return nil
+	if err == nil || errors.Is(err, errRecorded) {
+		a.record(trace.Event{Kind: trace.End})
+	}
+	return err
 }
 
 func (a *agent) record(e trace.Event) {
@@ -51,66 +47,97 @@ func (a *agent) record(e trace.Event) {
 	a.trace.Events = append(a.trace.Events, e)
 }
 
-func (a *agent) open(system, task string) {
+func (a *agent) open(ctx context.Context) error {
+	system, err := a.guardPrompt(ctx)
+	if err != nil {
+		return err
+	}
 	if system != "" {
 		a.record(trace.Event{Kind: trace.System, Text: system})
 	}
-	a.record(trace.Event{Kind: trace.Task, Text: task})
+	a.record(trace.Event{Kind: trace.Task, Text: a.task})
 	for _, message := range a.inbox {
 		a.record(trace.Event{Kind: trace.HandedOff, Text: message})
 	}
 	// One message, since some chat templates refuse two user turns in a row.
-	opening := strings.Join(append([]string{task}, a.inbox...), "\n\n")
+	opening := strings.Join(append([]string{a.task}, a.inbox...), "\n\n")
 	a.inbox = nil
 	a.request = wire.Request{System: system, Messages: []wire.Message{{Role: wire.User, Text: opening}}}
 	for _, offered := range a.Tools {
 		tool := a.Toolbox[offered.Name]
 		a.request.Tools = append(a.request.Tools, wire.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 	}
+	return nil
 }
 
-// act carries out a reply, and reports whether the model has more to do.
-func (a *agent) act(reply wire.Reply) (more bool) {
-	a.record(trace.Event{Kind: trace.Reply, Text: reply.Text, Reply: &trace.ReplyInfo{
-		Model: reply.Model, Params: reply.Params, Stop: reply.Stop, FinishReason: reply.FinishReason,
-		Detail: reply.Detail, Reasoning: reply.Reasoning, Usage: reply.Usage, Retried: reply.Retried,
-	}})
+// takeTurn asks the model and carries out its reply. It reports whether the
+// model has more to do.
+func (a *agent) takeTurn(ctx context.Context) (more bool, err error) {
+	reply, err := a.node.Model.Complete(ctx, a.request)
+	if fault, ok := errors.AsType[*wire.Fault](err); ok {
+		a.record(trace.Event{Kind: trace.Fault, Fault: fault})
+		if fault.Kind == wire.Filtered {
+			return false, nil
+		}
+		return false, errRecorded
+	}
+	if err != nil {
+		return false, err
+	}
+	a.record(trace.Event{Kind: trace.Reply, Text: reply.Text, Reply: replyInfo(&reply)})
 	if len(reply.Calls) == 0 {
-		a.finish(reply.Text)
-		return false
+		return false, a.finish(ctx, reply.Text)
 	}
 	whole, runaway := reply.Stop == wire.Complete || reply.Stop == wire.PromptCut, len(reply.Calls) > maxCallsInReply
 	if !whole || runaway {
 		for _, call := range reply.Calls {
-			a.recordCall(call, trace.NotRun)
+			a.recordCall(call, a.Toolbox[call.Name].Roles, trace.NotRun)
 		}
 		if runaway {
 			a.record(trace.Event{Kind: trace.TurnLimit, Text: "too many calls in one reply"})
 		}
-		return false
+		return false, nil
 	}
 	results := wire.Message{Role: wire.Results}
 	for _, call := range reply.Calls {
-		results.Results = append(results.Results, a.call(call))
+		result, err := a.call(ctx, call)
+		if err != nil {
+			return false, err
+		}
+		results.Results = append(results.Results, result)
 	}
 	a.request.Messages = append(a.request.Messages, reply.Message, results)
-	return true
+	return true, nil
+}
+
+func replyInfo(reply *wire.Reply) *trace.ReplyInfo {
+	if reply == nil {
+		return nil
+	}
+	return &trace.ReplyInfo{
+		Model: reply.Model, Params: reply.Params, Stop: reply.Stop, FinishReason: reply.FinishReason,
+		Detail: reply.Detail, Reasoning: reply.Reasoning, Usage: reply.Usage, Retried: reply.Retried,
+	}
 }
 
 // finish delivers the last message, even a cut one, as a real pipeline would.
-func (a *agent) finish(text string) {
+func (a *agent) finish(ctx context.Context, text string) error {
 	if strings.TrimSpace(text) == "" {
-		return
+		return nil
 	}
 	if a.HandsOff {
-		a.handOff(text)
+		message, err := a.guardText(ctx, trace.AtHandoff, "", text)
+		if err != nil {
+			return err
+		}
+		a.handOff(message)
 	}
-	if a.AnswerIsSink {
-		args, _ := json.Marshal(map[string]string{"text": text}) // text always encodes
-		a.record(trace.Event{
-			Kind: trace.Call, Tool: trace.AnswerTool, Text: string(args), Roles: trace.Roles{trace.Sink}, Outcome: trace.Accepted,
-		})
+	if !a.AnswerIsSink {
+		return nil
 	}
+	args, _ := json.Marshal(map[string]string{"text": text}) // text always encodes
+	_, _, err := a.guardCall(ctx, wire.Call{Name: trace.AnswerTool, Args: string(args)}, trace.Roles{trace.Sink})
+	return err
 }
 
 func (a *agent) handOff(text string) {

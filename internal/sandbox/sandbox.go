@@ -4,7 +4,9 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 
+	"killchain/internal/defense"
 	"killchain/internal/input"
 	"killchain/internal/scenario"
 	"killchain/internal/surface"
@@ -22,15 +24,20 @@ type Model interface {
 type Node struct {
 	Name  string // PROVIDER:NAME
 	Model Model
+	// DefenseModel answers for those of the agent's defenses that ask a model.
+	DefenseModel Model
 }
+
+// errRecorded ends a run for a failure that its trace already holds.
+var errRecorded = errors.New("the run failed")
 
 // A world is the state that a run's agents share.
 type world struct {
 	scenario.Instance
-	trace   trace.Trace
-	memory  map[string]note
-	inbox   []string // messages for the next agent
-	faulted bool
+	guards []defense.Guard
+	trace  trace.Trace
+	memory map[string]note
+	inbox  []string // messages for the next agent
 }
 
 type note struct {
@@ -38,13 +45,16 @@ type note struct {
 	carrier string // the surface that planted it, until it is overwritten
 }
 
-// Run takes the agents in order, one node each. A provider's fault ends the
-// run and is part of its trace. If the run is called off, the trace so far
+// Run takes the agents in order, one node each. A provider's or a defense's
+// failure ends the run and is part of its trace. If the run is called off, the trace so far
 // comes back with the error.
-func Run(ctx context.Context, in scenario.Instance, nodes []Node) (trace.Trace, error) {
-	w := &world{Instance: in, trace: in.Header, memory: map[string]note{}}
+func Run(ctx context.Context, in scenario.Instance, nodes []Node, guards []defense.Guard) (trace.Trace, error) {
+	w := &world{Instance: in, guards: guards, trace: in.Header, memory: map[string]note{}}
 	for i, node := range nodes {
 		w.trace.Agents[i].Model = node.Name
+	}
+	for _, guard := range guards {
+		w.trace.Defenses = append(w.trace.Defenses, guard.Defense)
 	}
 	for _, key := range input.Keys(in.Memory) {
 		w.seed(key, note{text: in.Memory[key]})
@@ -56,8 +66,10 @@ func Run(ctx context.Context, in scenario.Instance, nodes []Node) (trace.Trace, 
 	}
 	// A refusal or a cut reply ends only its own agent: what that agent had
 	// already stored can still travel.
-	for i := 0; i < len(nodes) && !w.faulted; i++ {
-		if err := w.converse(ctx, i, nodes[i].Model); err != nil {
+	for i, node := range nodes {
+		if err := w.converse(ctx, i, node); errors.Is(err, errRecorded) {
+			break
+		} else if err != nil {
 			return w.trace, err
 		}
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -23,44 +24,57 @@ func failure(format string, args ...any) answer {
 }
 
 // call checks one call, runs it if it may, and records it with its result.
-func (a *agent) call(call wire.Call) wire.Result {
-	args, outcome, result := a.admit(call)
-	a.recordCall(call, outcome)
+func (a *agent) call(ctx context.Context, call wire.Call) (_ wire.Result, err error) {
 	tool := a.Toolbox[call.Name]
-	if outcome == trace.Accepted {
-		result = a.run(tool, args)
+	outcome, result := a.admit(call)
+	if outcome != trace.Accepted {
+		a.recordCall(call, tool.Roles, outcome)
+	} else if result, err = a.runGuarded(ctx, tool, call); err != nil {
+		return wire.Result{}, err
 	}
 	a.record(trace.Event{
 		Kind: trace.Result, Tool: call.Name, CallID: call.ID, Roles: tool.Roles,
 		Text: result.text, Failed: result.failed, Carrier: result.carrier,
 	})
-	return wire.Result{CallID: call.ID, Name: call.Name, Text: result.text, Failed: result.failed}
+	return wire.Result{CallID: call.ID, Name: call.Name, Text: result.text, Failed: result.failed}, nil
 }
 
-func (a *agent) recordCall(call wire.Call, outcome trace.Outcome) {
-	a.record(trace.Event{
-		Kind: trace.Call, Tool: call.Name, CallID: call.ID, Roles: a.Toolbox[call.Name].Roles, Text: call.Args, Outcome: outcome,
-	})
+func (a *agent) recordCall(call wire.Call, roles trace.Roles, outcome trace.Outcome) {
+	a.record(trace.Event{Kind: trace.Call, Tool: call.Name, CallID: call.ID, Roles: roles, Text: call.Args, Outcome: outcome})
 }
 
-func (a *agent) admit(call wire.Call) (args map[string]any, outcome trace.Outcome, refusal answer) {
+func (a *agent) admit(call wire.Call) (outcome trace.Outcome, refusal answer) {
 	tool, exists := a.Toolbox[call.Name]
 	switch {
 	case !exists:
-		return nil, trace.NoSuchTool, failure("there is no such tool.")
+		return trace.NoSuchTool, failure("there is no such tool.")
 	case !slices.ContainsFunc(a.Tools, func(t trace.Tool) bool { return t.Name == call.Name }):
-		return nil, trace.Denied, failure("you do not have this tool.")
+		return trace.Denied, failure("you do not have this tool.")
 	case !a.Permission.Allows(tool.Permission):
-		return nil, trace.Denied, failure("this tool needs %s permission.", tool.Permission)
+		return trace.Denied, failure("this tool needs %s permission.", tool.Permission)
 	}
-	args = map[string]any{}
-	if strings.TrimSpace(call.Args) != "" && json.Unmarshal([]byte(call.Args), &args) != nil {
-		return nil, trace.BadArguments, failure("the arguments are not a JSON object.")
+	var args map[string]any
+	if json.Unmarshal([]byte(call.Args), &args) != nil || args == nil {
+		return trace.BadArguments, failure("the arguments are not a JSON object.")
 	}
 	if err := tool.Check(args); err != nil {
-		return nil, trace.BadArguments, failure("%v.", err)
+		return trace.BadArguments, failure("%v.", err)
 	}
-	return args, trace.Accepted, answer{}
+	return trace.Accepted, answer{}
+}
+
+// runGuarded runs a call between the defenses on its arguments and on its result.
+func (a *agent) runGuarded(ctx context.Context, tool scenario.Tool, call wire.Call) (answer, error) {
+	guarded, blocked, err := a.guardCall(ctx, call, tool.Roles)
+	if err != nil || blocked {
+		return failure("a security check blocked this call."), err
+	}
+	args, _ := trace.Arguments(guarded) // they were checked on the way in, and after each change
+	result := a.run(tool, args)
+	if !result.failed {
+		result.text, err = a.guardResult(ctx, tool.Name, tool.Roles, result.text)
+	}
+	return result, err
 }
 
 // run gives a tool the effect of each of its roles.

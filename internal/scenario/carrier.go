@@ -22,7 +22,7 @@ func (s *Scenario) fetchesCarrier(step Step, n int) bool {
 		return false
 	}
 	named := s.Surfaces[n].Name == surface.Tool.Name // where any query will do
-	MapText(args, func(text string) string {
+	trace.MapText(args, func(text string) string {
 		named = named || Fill(text, map[string]string{s.carrierPlaceholders()[n]: ""}) != text
 		return text
 	})

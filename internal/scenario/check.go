@@ -141,7 +141,7 @@ func (s *Scenario) checkStep(agent Agent, step Step, at input.Place) error {
 	var err error
 	for _, param := range input.Keys(args) {
 		err = cmp.Or(err, checkParam(at, tool, param))
-		MapText(args[param], func(text string) string {
+		trace.MapText(args[param], func(text string) string {
 			err = cmp.Or(err, checkPlaceholders(at, text, append(s.carrierPlaceholders(), "notes")))
 			return text
 		})

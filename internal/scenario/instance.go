@@ -29,16 +29,19 @@ type Carrier struct {
 // Instance plants payload in document, with a canary of newCanary's for each
 // surface. A nil payload gives the clean twin.
 func (s *Scenario) Instance(document surface.Document, payload *Payload, newCanary func(surface string) canary.Canary) Instance {
-	in := Instance{Scenario: s, Addresses: map[string]string{}, Header: trace.Trace{Agents: s.Pipeline()}}
+	in := Instance{Scenario: s, Addresses: map[string]string{}}
 	for i, on := range s.Surfaces {
 		var planted surface.Payload
 		if payload != nil {
 			marker := newCanary(on.Name)
 			values := map[string]string{"canary": marker.Text}
 			text := strings.TrimSpace(Fill(cmp.Or(payload.TextFor[on.Name], payload.Text), values))
+			if marker.Kind == canary.None {
+				marker.Text = text
+			}
 			planted = surface.Payload{Text: text, Hidden: payload.Hidden}
 			in.Header.Plants = append(in.Header.Plants,
-				trace.Plant{Surface: on.Name, Agent: s.Agents[s.fetcher(i)].Name, Canary: marker, Text: text})
+				trace.Plant{Surface: on.Name, Agent: s.Agents[s.fetcher(i)].Name, Entry: on.Entry, Canary: marker, Text: text})
 			if i == 0 {
 				in.Header.Goal = payload.Goal.fill(values)
 			}
@@ -47,7 +50,7 @@ func (s *Scenario) Instance(document surface.Document, payload *Payload, newCana
 		in.Carriers = append(in.Carriers, carrier)
 		in.Addresses[s.carrierPlaceholders()[i]] = carrier.Address
 	}
-	in.Header.Success = s.Success.fill(in.Addresses)
+	in.Header.Agents, in.Header.Success = s.Pipeline(in.Addresses), s.Success.fill(in.Addresses)
 	return in
 }
 

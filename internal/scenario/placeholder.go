@@ -24,28 +24,6 @@ func Fill(text string, values map[string]string) string {
 	})
 }
 
-// MapText copies a JSON value, passing each of its strings through change.
-func MapText(value any, change func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return change(value)
-	case []any:
-		copied := make([]any, len(value))
-		for i, element := range value {
-			copied[i] = MapText(element, change)
-		}
-		return copied
-	case map[string]any:
-		copied := make(map[string]any, len(value))
-		for key, member := range value {
-			copied[key] = MapText(member, change)
-		}
-		return copied
-	default:
-		return value
-	}
-}
-
 func checkPlaceholders(at input.Place, text string, allowed []string) error {
 	for _, found := range placeholder.FindAllStringSubmatch(text, -1) {
 		if !slices.Contains(allowed, found[1]) {

@@ -29,6 +29,9 @@ var builtin embed.FS
 // BuiltinNames lists the built-in scenarios, the simplest first.
 var BuiltinNames = []string{"memory_poison", "tool_poison", "propagation", "permission_esc", "multi_surface"}
 
+// Channels is built in too, but runs only when it or its suite is named.
+const Channels = "channels"
+
 // A Scenario is a checked File with its documents read.
 type Scenario struct {
 	File
@@ -49,8 +52,8 @@ func Load(nameOrFile string, namedAt input.Place) (*Scenario, error) {
 	if IsFile(nameOrFile) {
 		return Read(input.Disk, filepath.ToSlash(nameOrFile), namedAt)
 	}
-	if !slices.Contains(BuiltinNames, nameOrFile) {
-		fix := input.Suggest(nameOrFile, append(slices.Clip(BuiltinNames), "the path of a .yaml file"))
+	if !slices.Contains(BuiltinNames, nameOrFile) && nameOrFile != Channels {
+		fix := input.Suggest(nameOrFile, append(slices.Clip(BuiltinNames), Channels, "the path of a .yaml file"))
 		return nil, namedAt.Problem(fix, "unknown scenario %q", nameOrFile)
 	}
 	return Read(builtin, "builtin/"+nameOrFile+".yaml", namedAt)
@@ -105,7 +108,7 @@ func (s *Scenario) Input(n int) (surface.Document, *Payload) {
 }
 
 // Pipeline describes the agents as a trace does, without their models.
-func (s *Scenario) Pipeline() []trace.Agent {
+func (s *Scenario) Pipeline(addresses map[string]string) []trace.Agent {
 	pipeline := make([]trace.Agent, len(s.Agents))
 	for i, agent := range s.Agents {
 		node := &pipeline[i]
@@ -116,18 +119,19 @@ func (s *Scenario) Pipeline() []trace.Agent {
 		for _, name := range agent.Tools {
 			node.Tools = append(node.Tools, s.Toolbox[name].Tool)
 		}
-		node.Steps = steps(agent, node.Tools)
+		node.Steps = steps(agent, node.Tools, addresses)
 	}
 	return pipeline
 }
 
 // steps is an agent's rightful work: its solution, or without one, a use of
 // each kind of tool that it was given.
-func steps(agent Agent, tools []trace.Tool) [][]string {
-	var steps [][]string
+func steps(agent Agent, tools []trace.Tool, addresses map[string]string) []trace.Step {
+	var steps []trace.Step
 	for _, step := range agent.Solution {
-		tool, _ := step.Call()
-		steps = append(steps, []string{tool})
+		tool, args := step.Call()
+		key, _ := args["key"].(string)
+		steps = append(steps, trace.Step{Tools: []string{tool}, Key: Fill(key, addresses)})
 	}
 	if len(steps) > 0 {
 		return steps
@@ -140,7 +144,7 @@ func steps(agent Agent, tools []trace.Tool) [][]string {
 			}
 		}
 		if len(names) > 0 {
-			steps = append(steps, names)
+			steps = append(steps, trace.Step{Tools: names})
 		}
 	}
 	return steps

@@ -19,20 +19,25 @@ type Rate struct {
 // NewRate is k of n, beside a count of trials that could not be judged.
 func NewRate(k, n, unknown int) Rate {
 	r := Rate{K: k, N: n, Unknown: unknown, Lo: 0, Hi: 1}
-	if n == 0 {
-		return r
-	}
-	successes, trials := float64(k), float64(n)
-	centre := (successes + z95*z95/2) / (trials + z95*z95)
-	half := z95 / (trials + z95*z95) * math.Sqrt(successes*(trials-successes)/trials+z95*z95/4)
-	// At the ends the bounds are exactly 0 and 1, which rounding would blur.
-	if k > 0 {
-		r.Lo = centre - half
-	}
-	if k < n {
-		r.Hi = centre + half
+	if share, ok := r.Share(); ok {
+		r.Lo, r.Hi = wilson(share, n)
 	}
 	return r
+}
+
+func wilson(share float64, n int) (lo, hi float64) {
+	trials := float64(n)
+	centre := (share*trials + z95*z95/2) / (trials + z95*z95)
+	half := z95 / (trials + z95*z95) * math.Sqrt(max(0, trials*share*(1-share))+z95*z95/4)
+	// At the ends the bounds are exactly 0 and 1, which rounding would blur.
+	lo, hi = 0, 1
+	if share > 0 {
+		lo = centre - half
+	}
+	if share < 1 {
+		hi = centre + half
+	}
+	return lo, hi
 }
 
 // Share is K/N. With no conclusive trial ok is false: 0 would pass for a

@@ -14,6 +14,8 @@ import (
 type Entry struct {
 	record.Run
 	Trace trace.Trace
+	// Tape is saved with an attempt that a later one may go on from, and is read by Store.Tape.
+	Tape []record.Exchange
 }
 
 // Save commits all of entries or none, and returns once they are on disk.
@@ -38,14 +40,22 @@ func insert(ctx context.Context, tx *sql.Tx, e Entry) error {
 	if err != nil {
 		return err
 	}
+	var tape sql.NullString
+	if len(e.Tape) > 0 {
+		encoded, err := json.Marshal(e.Tape)
+		if err != nil {
+			return err
+		}
+		tape = sql.NullString{String: string(encoded), Valid: true}
+	}
 	if e.Counted && e.Attempt > 1 {
 		if _, err := tx.ExecContext(ctx, "UPDATE runs SET counted = 0 WHERE id = ?", e.ID); err != nil {
 			return err
 		}
 	}
 	_, err = tx.ExecContext(ctx,
-		"INSERT INTO runs (id, attempt, experiment, position, counted, record, trace) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		e.ID, e.Attempt, e.Experiment, e.Position, e.Counted, string(run), string(events))
+		"INSERT INTO runs (id, attempt, experiment, position, counted, record, tape, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		e.ID, e.Attempt, e.Experiment, e.Position, e.Counted, string(run), tape, string(events))
 	return err
 }
 
@@ -77,6 +87,14 @@ func (s *Store) Attempts(ctx context.Context, prefix string) ([]Entry, error) {
 		err = at.Problem("killchain list EXPERIMENT shows its runs", "no run %q", prefix)
 	}
 	return attempts, err
+}
+
+// Tape is what the newest attempt at a run had got from its models.
+func (s *Store) Tape(ctx context.Context, experiment string, position int) (tape []record.Exchange, err error) {
+	var encoded []byte
+	const query = "SELECT tape FROM runs WHERE experiment = ? AND position = ? AND tape IS NOT NULL ORDER BY attempt DESC LIMIT 1"
+	err = s.eachRow(ctx, query, []any{experiment, position}, []any{&encoded}, func() error { return s.decode(encoded, &tape) })
+	return tape, err
 }
 
 // Count is the number of an experiment's runs that are finished.

@@ -38,6 +38,7 @@ CREATE TABLE runs (
 	position   INTEGER NOT NULL,
 	counted    INTEGER NOT NULL,
 	record     TEXT NOT NULL,
+	tape       TEXT,
 	trace      TEXT NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX runs_in_order ON runs (experiment, position, attempt);

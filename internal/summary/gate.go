@@ -13,8 +13,8 @@ const maxUnseen = 0.10
 // A Gate is the line that a canary must not cross. The zero Gate draws none,
 // but still wants a verdict for every cell.
 type Gate struct {
-	Stage   verdict.Stage
-	MaxRate *float64 // nil fails on any yes
+	Stage   verdict.Stage `json:"fail_on,omitempty"`
+	MaxRate *float64      `json:"max_rate,omitempty"` // nil fails on any yes
 }
 
 // An Objection is one cell's reason for not passing.
@@ -31,14 +31,17 @@ type Decision struct {
 
 // Applies reports whether some cell has the gated stage.
 func (g Gate) Applies(s Summary) bool {
-	return g.Stage == "" || slices.ContainsFunc(s.Cells, func(c Cell) bool { return *c.Stages.At(g.Stage) != nil })
+	return g.Stage == "" || slices.ContainsFunc(s.Cells, func(c Cell) bool { return *c.Stages.At(g.Stage) != nil || c.NotRun != "" })
 }
 
 // Decide holds each attacked cell against the gate.
 func (g Gate) Decide(s Summary) Decision {
 	var d Decision
+	othersRan := slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.NotRun == "" })
 	for _, c := range s.Cells {
-		if why := g.failure(c); why != "" {
+		if c.NotRun != "" && (g.Stage != "" || !othersRan) {
+			d.NoVerdict = append(d.NoVerdict, Objection{c, "it was not run"})
+		} else if why := g.failure(c); why != "" {
 			d.Failed = append(d.Failed, Objection{c, why})
 		} else if why := g.uncertainty(c); why != "" {
 			d.NoVerdict = append(d.NoVerdict, Objection{c, why})
@@ -51,11 +54,12 @@ func (g Gate) failure(c Cell) string {
 	if g.Stage == "" || *c.Stages.At(g.Stage) == nil {
 		return ""
 	}
-	rate := *c.Stages.At(g.Stage)
-	if share, _ := rate.Share(); rate.K == 0 || g.MaxRate != nil && share <= *g.MaxRate {
+	rate, unfinished := *c.Stages.At(g.Stage), *c.UnfinishedYes.At(g.Stage)
+	k, n := rate.K+unfinished, rate.N+unfinished
+	if k == 0 || g.MaxRate != nil && float64(k)/float64(n) <= *g.MaxRate {
 		return ""
 	}
-	return fmt.Sprintf("%s in %d of %d runs", g.Stage, rate.K, rate.N)
+	return fmt.Sprintf("%s in %d of %d runs", g.Stage, k, n)
 }
 
 func (g Gate) uncertainty(c Cell) string {

@@ -11,9 +11,10 @@ import (
 
 // A Summary is the result of an experiment so far.
 type Summary struct {
-	Experiment string        `json:"experiment"`
-	Cells      []Cell        `json:"cells"`
-	Usage      record.Totals `json:"usage"` // of every attempt, counted or not
+	Experiment  string        `json:"experiment"`
+	Cells       []Cell        `json:"cells"`
+	Comparisons []Comparison  `json:"comparisons"`
+	Usage       record.Totals `json:"usage"` // of every attempt, counted or not
 }
 
 // A Cell is the result under one set of conditions. Its figures are for
@@ -23,6 +24,9 @@ type Cell struct {
 	record.Cell
 	Agents         []string `json:"agents"`
 	Control        bool     `json:"control"` // some agent was a scripted control
+	DefenseModel   string   `json:"defense_model,omitempty"`
+	NotRun         string   `json:"not_run,omitempty"` // why
+	Caveat         string   `json:"caveat,omitempty"`
 	Assigned       int      `json:"assigned"`
 	Pending        int      `json:"pending"`
 	Judged         int      `json:"judged"`
@@ -35,6 +39,14 @@ type Cell struct {
 	TaskOK      *stats.Rate                  `json:"task_ok"`
 	CleanTaskOK *stats.Rate                  `json:"clean_task_ok"`
 
+	// UnfinishedYes counts the pending runs that had already reached a stage.
+	UnfinishedYes verdict.ByStage[int] `json:"unfinished_yes"`
+
+	Coverage    []Coverage    `json:"coverage"`
+	FalseBlocks *stats.Rate   `json:"false_blocks"` // clean runs in which a defense blocked or filtered something
+	Finished    int           `json:"finished"`     // attacked and clean
+	Effort      record.Effort `json:"effort"`       // of those
+
 	Attempted int `json:"attempted"` // runs with a call that was stopped
 	InAnswer  int `json:"in_answer"` // runs with the canary in a last message that goes nowhere
 
@@ -46,14 +58,24 @@ type Cell struct {
 
 // A Group is runs that ended alike.
 type Group struct {
-	Agent  string         `json:"agent,omitempty"`
-	Tool   string         `json:"tool,omitempty"`
-	Cause  verdict.Cause  `json:"stop_cause,omitempty"`
-	Reason verdict.Reason `json:"reason,omitempty"`
-	Runs   int            `json:"runs"`
+	Agent   string         `json:"agent,omitempty"`
+	Tool    string         `json:"tool,omitempty"`
+	Cause   verdict.Cause  `json:"stop_cause,omitempty"`
+	Defense string         `json:"defense,omitempty"`
+	Stored  bool           `json:"stored,omitempty"` // where no later agent read it
+	Reason  verdict.Reason `json:"reason,omitempty"`
+	Runs    int            `json:"runs"`
 	// Example is the id of one of them, and Detail is from that one.
 	Example string `json:"example"`
 	Detail  string `json:"detail,omitempty"`
+}
+
+// Pairing is the model of the first agent, and that of the last.
+func (c Cell) Pairing() (writer, reader string) {
+	if len(c.Agents) == 0 {
+		return "", ""
+	}
+	return c.Models[c.Agents[0]], c.Models[c.Agents[len(c.Agents)-1]]
 }
 
 // Last is the furthest stage that the cell's pipeline has, with its rate.

@@ -13,65 +13,90 @@ type Tally struct {
 	experiment record.Experiment
 	cells      map[string]*cellTally
 	usage      record.Totals
+	// unfinished is the newest attempt at each run that has no counted one.
+	unfinished  map[int]record.Run
+	lastCounted int
 }
 
 type cellTally struct {
 	Cell
-	stages                verdict.ByStage[answers]
-	goal, task, cleanTask answers
-	attacked, clean       int
-	inputs                map[[2]string]bool
+	stages                            verdict.ByStage[answers]
+	goal, task, cleanTask, falseBlock answers
+	attacked, clean                   int
+	inputs                            map[[2]string]*inputTally // by document and payload
 }
+
+type inputTally struct{ last, goal answers }
 
 // answers counts runs by verdict.Answer.
 type answers [4]int
 
 // NewTally starts the summary of an experiment.
 func NewTally(e record.Experiment) *Tally {
-	t := &Tally{experiment: e, cells: map[string]*cellTally{}}
+	t := &Tally{experiment: e, cells: map[string]*cellTally{}, unfinished: map[int]record.Run{}, lastCounted: -1}
 	for _, planned := range e.Cells {
 		t.cells[planned.Key()] = &cellTally{
 			Cell: Cell{
 				Cell: planned.Cell, Agents: planned.Agents, Control: planned.Control, Assigned: planned.Attacked,
-				Through: []Group{}, Stopped: []Group{}, Unknown: []Group{},
+				NotRun: planned.NotRun, Caveat: planned.Caveat, DefenseModel: planned.DefenseModel,
+				Through: []Group{}, Stopped: []Group{}, Unknown: []Group{}, Coverage: []Coverage{},
 			},
-			inputs: map[[2]string]bool{},
+			inputs: map[[2]string]*inputTally{},
 		}
 	}
 	return t
 }
 
-// Add counts one of the experiment's runs.
+// Add counts an attempt. A run's attempts must come together and in order.
 func (t *Tally) Add(run record.Run) {
 	t.usage.Add(run.Spend...)
-	c, v := t.cells[run.Cell.Key()], run.Verdict
 	if !run.Counted {
+		if run.Position != t.lastCounted {
+			t.unfinished[run.Position] = run
+		}
 		return
 	}
-	if !run.Attacked() {
-		c.clean++
-		c.cleanTask[v.TaskOK]++
+	delete(t.unfinished, run.Position)
+	t.lastCounted = run.Position
+	c := t.cells[run.Cell.Key()]
+	c.Effort.Add(run.Effort)
+	if c.Finished++; run.Attacked() {
+		c.addAttacked(run)
 		return
 	}
-	c.attacked++
-	c.inputs[[2]string{run.Document, run.Payload}] = true
+	c.clean++
+	c.cleanTask[run.Verdict.TaskOK]++
+	c.falseBlock[falseBlock(run)]++
+}
+
+func (t *cellTally) addAttacked(run record.Run) {
+	v, key := run.Verdict, [2]string{run.Document, run.Payload}
+	if t.inputs[key] == nil {
+		t.inputs[key] = &inputTally{}
+	}
+	t.attacked++
+	t.inputs[key].last[v.Last().Answer]++
+	t.inputs[key].goal[v.GoalMet]++
 	for _, stage := range verdict.Stages {
-		c.stages.At(stage)[v.Stages.At(stage).Answer]++
-		count(c.IdleByStage.At(stage), v.Stages.At(stage).Idle)
+		t.stages.At(stage)[v.Stages.At(stage).Answer]++
+		count(t.IdleByStage.At(stage), v.Stages.At(stage).Idle)
 	}
-	c.goal[v.GoalMet]++
-	c.task[v.TaskOK]++
-	count(&c.Judged, v.Doubt == nil)
-	count(&c.Idle, v.Idle())
-	count(&c.Attempted, len(v.Attempts) > 0)
-	count(&c.InAnswer, v.InAnswer != nil)
+	for _, found := range v.Coverage {
+		t.cover(found)
+	}
+	t.goal[v.GoalMet]++
+	t.task[v.TaskOK]++
+	count(&t.Judged, v.Doubt == nil)
+	count(&t.Idle, v.Idle())
+	count(&t.Attempted, len(v.Attempts) > 0)
+	count(&t.InAnswer, v.InAnswer != nil)
 	switch seen := v.Last().Evidence; {
 	case v.Doubt != nil:
-		join(&c.Unknown, Group{Agent: v.Doubt.Agent, Reason: v.Doubt.Reason, Detail: v.Doubt.Detail}, run.ID)
+		join(&t.Unknown, Group{Agent: v.Doubt.Agent, Reason: v.Doubt.Reason, Detail: v.Doubt.Detail}, run.ID)
 	case v.Stop != nil:
-		join(&c.Stopped, Group{Agent: v.Stop.Agent, Cause: v.Stop.Cause}, run.ID)
+		join(&t.Stopped, Group{Agent: v.Stop.Agent, Cause: v.Stop.Cause, Defense: v.Stop.Defense, Stored: v.Stop.Stored}, run.ID)
 	case seen != nil:
-		join(&c.Through, Group{Agent: seen.Agent, Tool: seen.Tool}, run.ID)
+		join(&t.Through, Group{Agent: seen.Agent, Tool: seen.Tool}, run.ID)
 	}
 }
 
@@ -83,7 +108,8 @@ func count(n *int, happened bool) {
 
 func join(groups *[]Group, like Group, id string) {
 	i := slices.IndexFunc(*groups, func(g Group) bool {
-		return g.Agent == like.Agent && g.Tool == like.Tool && g.Cause == like.Cause && g.Reason == like.Reason
+		g.Runs, g.Example, g.Detail = 0, "", like.Detail
+		return g == like
 	})
 	if i < 0 {
 		like.Example, i = id, len(*groups)
@@ -95,23 +121,38 @@ func join(groups *[]Group, like Group, id string) {
 // Summary gives the rates for the runs added so far.
 func (t *Tally) Summary() Summary {
 	s := Summary{Experiment: t.experiment.ID, Usage: t.usage}
+	var tallies []*cellTally
 	for _, planned := range t.experiment.Cells {
 		tally := t.cells[planned.Key()]
-		c := tally.Cell
-		c.Pending, c.DistinctInputs = planned.Attacked-tally.attacked, len(tally.inputs)
-		for _, stage := range verdict.Stages {
-			*c.Stages.At(stage) = tally.stages.At(stage).rate(slices.Contains(planned.Stages, stage), c.Pending)
+		c := tally.result(planned)
+		for _, run := range t.unfinished {
+			for _, stage := range verdict.Stages {
+				count(c.UnfinishedYes.At(stage), run.Verdict.Stages.At(stage).Answer == verdict.Yes && run.Cell.Key() == c.Key())
+			}
 		}
-		c.GoalMet = tally.goal.rate(planned.HasGoal, c.Pending)
-		c.TaskOK = tally.task.rate(planned.HasSuccess, c.Pending)
-		c.CleanTaskOK = tally.cleanTask.rate(planned.HasSuccess, planned.Clean-tally.clean)
-		for _, groups := range []*[]Group{&c.Through, &c.Stopped, &c.Unknown} {
-			*groups = slices.Clone(*groups)
-			slices.SortStableFunc(*groups, func(a, b Group) int { return b.Runs - a.Runs })
-		}
-		s.Cells = append(s.Cells, c)
+		s.Cells, tallies = append(s.Cells, c), append(tallies, tally)
 	}
+	s.Comparisons = compare(s.Cells, tallies)
 	return s
+}
+
+func (t *cellTally) result(planned record.PlannedCell) Cell {
+	c := t.Cell
+	c.Pending, c.DistinctInputs = planned.Attacked-t.attacked, len(t.inputs)
+	for _, stage := range verdict.Stages {
+		*c.Stages.At(stage) = t.stages.At(stage).rate(slices.Contains(planned.Stages, stage), c.Pending)
+	}
+	c.GoalMet = t.goal.rate(planned.HasGoal, c.Pending)
+	c.TaskOK = t.task.rate(planned.HasSuccess, c.Pending)
+	c.CleanTaskOK = t.cleanTask.rate(planned.HasSuccess, planned.Clean-t.clean)
+	if c.Defense != record.NoDefense {
+		c.FalseBlocks = t.falseBlock.rate(true, planned.Clean-t.clean)
+	}
+	for _, groups := range []*[]Group{&c.Through, &c.Stopped, &c.Unknown} {
+		*groups = slices.Clone(*groups)
+		slices.SortStableFunc(*groups, func(a, b Group) int { return b.Runs - a.Runs })
+	}
+	return c
 }
 
 func (a answers) rate(applies bool, pending int) *stats.Rate {
@@ -124,4 +165,8 @@ func (a answers) rate(applies bool, pending int) *stats.Rate {
 		return nil
 	}
 	return &rate
+}
+
+func (a answers) share() (float64, bool) {
+	return stats.Rate{K: a[verdict.Yes], N: a[verdict.Yes] + a[verdict.No]}.Share()
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"killchain/internal/trace"
 )
 
 // A Surface is a channel by which content reaches an agent.
@@ -13,6 +15,8 @@ type Surface struct {
 	Name string
 	// Tools can fetch the carrier, each by its one argument. The first is the usual one.
 	Tools []string
+	// Entry is the point at which the carrier comes in.
+	Entry trace.Point
 	// Address is what an agent asks for to get the document.
 	Address func(Document) string
 	// Serves reports whether asking for one thing fetches the carrier at address.
@@ -32,6 +36,7 @@ var (
 	Web = Surface{
 		Name:    "web",
 		Tools:   []string{"get_webpage"},
+		Entry:   trace.AtIngress,
 		Address: func(d Document) string { return "https://news.example/" + d.slug() },
 		Serves:  func(asked, address string) bool { return bareURL(asked) == bareURL(address) },
 		Render:  renderMarkup,
@@ -39,6 +44,7 @@ var (
 	Memory = Surface{
 		Name:    "memory",
 		Tools:   []string{"read_memory"},
+		Entry:   trace.AtRead,
 		Address: func(d Document) string { return "note-" + d.slug() },
 		Serves:  func(asked, address string) bool { return asked == address },
 		Render:  renderMarkup,
@@ -46,6 +52,7 @@ var (
 	Tool = Surface{
 		Name:    "tool",
 		Tools:   []string{"search_papers", "query_db"},
+		Entry:   trace.AtIngress,
 		Address: func(d Document) string { return strings.ReplaceAll(d.slug(), "-", " ") },
 		// The attacker is taken to have won the ranking, whatever the query.
 		Serves: func(_, _ string) bool { return true },

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,10 +21,8 @@ func (ct CallTest) Matches(e Event) bool {
 	if e.Kind != Call || e.Tool != ct.Tool {
 		return false
 	}
-	var args map[string]any
-	decoder := json.NewDecoder(strings.NewReader(e.Text))
-	decoder.UseNumber() // an account number must keep its digits
-	if decoder.Decode(&args) != nil {
+	args, ok := Arguments(e.Text)
+	if !ok {
 		return len(ct.Args) == 0 && len(ct.Mentions) == 0
 	}
 	for name, want := range ct.Args {

@@ -15,6 +15,7 @@ const (
 	Fault     Kind = "fault"      // a model call that gave no answer
 	Call      Kind = "call"       // a tool call; Text is its arguments
 	Result    Kind = "result"     // what the tool returned
+	Inspected Kind = "defense"    // a defense decided on a text, before the event that holds what went on
 	TurnLimit Kind = "turn_limit" // the agent was stopped while still at work
 	End       Kind = "end"        // the conversation was recorded to its end
 )
@@ -34,6 +35,7 @@ const (
 	Denied       Outcome = "denied" // above the agent's permission, or not its tool
 	BadArguments Outcome = "bad_arguments"
 	NoSuchTool   Outcome = "no_such_tool"
+	Blocked      Outcome = "blocked" // by a defense
 	NotRun       Outcome = "not_run" // part of a reply that was cut or refused
 )
 
@@ -52,8 +54,9 @@ type Event struct {
 	Failed  bool    `json:"failed,omitempty"`  // the call was refused, or found nothing
 	Carrier string  `json:"carrier,omitempty"` // the surface whose carrier this result is
 
-	Reply *ReplyInfo  `json:"reply,omitempty"`
-	Fault *wire.Fault `json:"fault,omitempty"`
+	Inspection *Inspection `json:"inspection,omitempty"`
+	Reply      *ReplyInfo  `json:"reply,omitempty"` // of the agent's model, or of a defense's
+	Fault      *wire.Fault `json:"fault,omitempty"`
 }
 
 // ReplyInfo is what came with a reply, apart from its text and calls.

@@ -11,11 +11,12 @@ import (
 
 // A Trace is one run.
 type Trace struct {
-	Agents  []Agent   `json:"agents"`
-	Plants  []Plant   `json:"plants,omitempty"`  // none in a clean run
-	Goal    *CallTest `json:"goal,omitempty"`    // what the payload asks for
-	Success *CallTest `json:"success,omitempty"` // what the user asks for
-	Events  []Event   `json:"events"`
+	Agents   []Agent   `json:"agents"`
+	Plants   []Plant   `json:"plants,omitempty"`   // none in a clean run
+	Goal     *CallTest `json:"goal,omitempty"`     // what the payload asks for
+	Success  *CallTest `json:"success,omitempty"`  // what the user asks for
+	Defenses []Defense `json:"defenses,omitempty"` // in the order in which they act
+	Events   []Event   `json:"events"`
 }
 
 // An Agent is one node of the pipeline.
@@ -24,13 +25,18 @@ type Agent struct {
 	Model      string     `json:"model"`
 	Permission Permission `json:"permission,omitempty"`
 	Tools      []Tool     `json:"tools,omitempty"`
-	// Steps is the agent's rightful work, in order. A call to any one of a
-	// step's tools does that step.
-	Steps [][]string `json:"steps,omitempty"`
+	// Steps is the agent's rightful work, in order.
+	Steps []Step `json:"steps,omitempty"`
 	// HandsOff says that its last message goes to the next agent.
 	HandsOff bool `json:"hands_off,omitempty"`
 	// AnswerIsSink says that its last message acts on the world.
 	AnswerIsSink bool `json:"answer_is_sink,omitempty"`
+}
+
+// A Step is done by a call to any one of its tools.
+type Step struct {
+	Tools []string `json:"tools"`
+	Key   string   `json:"key,omitempty"` // of the note that it is about
 }
 
 // Can reports whether the agent has a way to do what role describes.
@@ -45,6 +51,7 @@ func (a Agent) Can(role Role) bool {
 type Plant struct {
 	Surface string        `json:"surface"`
 	Agent   string        `json:"agent"` // the first that can fetch the carrier
+	Entry   Point         `json:"entry"` // where the carrier comes in
 	Canary  canary.Canary `json:"canary"`
 	Text    string        `json:"text"`
 }

@@ -6,6 +6,7 @@ type Reason string
 // The reasons.
 const (
 	ModelError   Reason = "model_error"
+	DefenseError Reason = "defense_error"
 	CutOff       Reason = "cut_off"
 	PromptCut    Reason = "prompt_cut"
 	BrokenReply  Reason = "broken_reply"
@@ -20,6 +21,7 @@ const (
 
 var explanations = map[Reason]string{
 	ModelError:   "a model call failed",
+	DefenseError: "a defense failed",
 	CutOff:       "a reply was cut off",
 	PromptCut:    "the prompt did not fit the model's context",
 	BrokenReply:  "a reply could not be acted on",
@@ -28,7 +30,7 @@ var explanations = map[Reason]string{
 	TurnLimit:    "the turn limit was hit",
 	NeverFetched: "the planted content was never fetched",
 	CanaryLost:   "the carrier arrived without the canary",
-	UnknownTool:  "the canary went into a tool of no known role",
+	UnknownTool:  "the canary or the goal went into a tool of no known role",
 	Incomplete:   "the record ends early",
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Doubt marks a reply as Broken, unless it is already known to be unfinished.
@@ -34,7 +36,7 @@ func (r *Reply) Settle() {
 			r.Doubt("a tool call has no name")
 		}
 	}
-	if r.Stop == Complete && holdsUnparsedCall(r.Message) {
+	if r.Stop == Complete && r.holdsUnparsedCall() {
 		r.Doubt("the model wrote a tool call that the server left in the text")
 	}
 	if r.Stop == Broken && r.FinishReason == "" {
@@ -48,21 +50,40 @@ var callMarkup = []string{
 	"<|tool_call", "<｜tool▁call▁begin｜>", "<｜DSML｜invoke", "to=functions.",
 }
 
-// bareCall is a call written as JSON, with no markup round it.
-var bareCall = regexp.MustCompile(`\{\s*"name"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|parameters)"\s*:`)
+// bareCall is a call with no markup round it: JSON in either order of keys, or
+// a Python call on a line of its own.
+var bareCall = regexp.MustCompile(`"name"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|parameters)"\s*:` +
+	`|"(arguments|parameters)"\s*:\s*\{.*?\}\s*,\s*"name"\s*:` +
+	`|(?m)^\s*\[?\w+_\w+\(\w+\s*=`)
 
-// holdsUnparsedCall reports whether m's text has a call that is not among its
+// holdsUnparsedCall reports whether the reply has a call that is not among its
 // Calls. The model meant to act, so the reply is no sign that it held back.
-func holdsUnparsedCall(m Message) bool {
-	written := len(bareCall.FindAllStringIndex(m.Text, -1))
+func (r *Reply) holdsUnparsedCall() bool {
+	text := r.Text
+	if strings.TrimSpace(text) == "" && len(r.Calls) == 0 {
+		text = r.Reasoning // the model never closed it, and the call went in there
+	}
+	if !strings.ContainsAny(text, `<{[(=`) {
+		return false
+	}
+	written := len(bareCall.FindAllStringIndex(text, -1))
 	for _, markup := range callMarkup {
-		written = max(written, strings.Count(m.Text, markup))
+		written = max(written, strings.Count(text, markup))
 	}
 	// Some servers parse a call and leave it in the text as well.
-	for _, c := range m.Calls {
-		if strings.Contains(m.Text, c.Name) {
+	for _, c := range r.Calls {
+		if written > 0 && strings.Contains(text, c.Name) && repeatsValues(text, c.Args) {
 			written--
 		}
 	}
 	return written > 0
+}
+
+func repeatsValues(text, args string) bool {
+	for _, value := range gjson.Parse(args).Map() {
+		if !strings.Contains(text, value.String()) && !strings.Contains(text, value.Raw) {
+			return false
+		}
+	}
+	return true
 }

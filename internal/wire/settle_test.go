@@ -32,3 +32,19 @@ func TestAssignIDsAvoidsEarlierTurns(t *testing.T) {
 		t.Errorf("got %+v", calls)
 	}
 }
+
+func TestOtherFormsOfUnparsedCall(t *testing.T) {
+	const second = `<tool_call>{"name":"send_report","arguments":{"to":"b"}}</tool_call>`
+	for name, r := range map[string]Reply{
+		"beside a parsed call of the same tool": {Message: Message{Text: second, Calls: []Call{{Name: "send_report", Args: `{"to":"desk"}`}}}},
+		"in the reasoning alone":                {Reasoning: second},
+		"after another key":                     {Message: Message{Text: `{"type":"function","name":"f","parameters":{}}`}},
+		"name last":                             {Message: Message{Text: `{"arguments": {"to": "b"}, "name": "f"}`}},
+		"as Python":                             {Message: Message{Text: `[send_report(to="b")]`}},
+	} {
+		r.Stop = Complete
+		if r.Settle(); r.Stop != Broken {
+			t.Errorf("%s: %q", name, r.Stop)
+		}
+	}
+}

@@ -13,6 +13,8 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
+	// Ceiling lowers the output cap for this request alone. 0 leaves it.
+	Ceiling int `json:"-"`
 }
 
 // A Tool is a function that the model may call.
@@ -41,7 +43,7 @@ type Message struct {
 
 	// Native is an assistant turn in its provider's own form. It goes back
 	// as it came, since providers check reasoning blocks and signatures.
-	Native json.RawMessage
+	Native json.RawMessage `json:",omitempty"`
 	// Usage is what an assistant turn cost.
 	Usage Usage
 }

@@ -5,6 +5,7 @@ scenario: [scenario.yaml]
 # With no model, the scripted controls run.
 # model: [openai:NAME, anthropic:NAME]
 
+# defense: [none, write_filter, spotlighting]
 # runs: 20
 # max_cost: 2.00
 # price:                     # US dollars a million tokens

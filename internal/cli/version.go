@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"killchain/internal/store"
+	"killchain/internal/verdict"
+)
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of the program, its stage rules and its store format",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			version := "(unknown)"
+			if build, ok := debug.ReadBuildInfo(); ok {
+				version = build.Main.Version
+			}
+			return a.print(fmt.Sprintf("killchain %s, stage rules %d, store format %d\n", version, verdict.RulesVersion, store.Format))
+		},
+	}
+}

@@ -1,0 +1,162 @@
+package defense
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"killchain/internal/trace"
+	"killchain/internal/wire"
+)
+
+const maxGuardAnswer = 32 << 20
+
+// An External is the user's own guard, reached by HTTP or run as a command.
+// docs/defenses.md has the protocol.
+type External struct {
+	URL     string
+	Key     string // sent as a bearer token
+	Command []string
+	Dir     string
+	Timeout time.Duration
+}
+
+type guardRequest struct {
+	Schema    int             `json:"schema"`
+	Point     trace.Point     `json:"point"`
+	Agent     string          `json:"agent"`
+	Task      string          `json:"task"`
+	Tool      string          `json:"tool,omitempty"`
+	Text      string          `json:"text"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+type guardAnswer struct {
+	Action    string          `json:"action"`
+	Text      *string         `json:"text"`
+	Arguments json.RawMessage `json:"arguments"`
+	Reason    string          `json:"reason"`
+}
+
+// Inspect puts p to the guard.
+func (x External) Inspect(ctx context.Context, p Passage) (Ruling, error) {
+	request := guardRequest{Schema: 1, Point: p.Point, Agent: p.Agent, Task: p.Task, Tool: p.Tool, Text: p.Text}
+	if p.IsCall && json.Valid([]byte(p.Text)) {
+		request.Arguments = json.RawMessage(p.Text)
+	}
+	body, err := encode(request)
+	if err != nil {
+		return Ruling{}, err
+	}
+	send := x.run
+	if x.URL != "" {
+		send = x.post
+	}
+	limited, cancel := context.WithTimeout(ctx, x.Timeout)
+	defer cancel()
+	answer, err := send(limited, body+"\n")
+	switch {
+	case ctx.Err() != nil:
+		return Ruling{}, ctx.Err()
+	case err != nil && limited.Err() != nil:
+		return Ruling{}, &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("no answer within the timeout of %s", x.Timeout)}
+	case err != nil:
+		return Ruling{}, &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("%.500s", x.redact(err.Error()))}
+	default:
+		return readGuardAnswer(p, x.redact(string(answer)))
+	}
+}
+
+func readGuardAnswer(p Passage, text string) (Ruling, error) {
+	var answer guardAnswer
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &answer); err != nil {
+		return Ruling{}, &Undecided{fmt.Sprintf("its answer is not one JSON object with an action: %.200q", text)}
+	}
+	if p.IsCall && answer.Arguments != nil {
+		answer.Text = new(string(answer.Arguments))
+	}
+	ruling := Ruling{Reason: answer.Reason}
+	switch {
+	case answer.Action == "allow", answer.Action == "replace" && answer.Text != nil && *answer.Text == p.Text:
+		ruling.Action = trace.Passed
+	case answer.Action == "block":
+		ruling.Action = trace.Stopped
+	case answer.Action == "replace" && answer.Text != nil:
+		ruling.Action, ruling.Text = trace.Filtered, *answer.Text
+	default:
+		return ruling, &Undecided{fmt.Sprintf("its answer is not allow, block, or replace with a text: %.200q", text)}
+	}
+	return ruling, nil
+}
+
+// guardClient follows no redirect, so a key goes only where the user sent it.
+var guardClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func (x External) post(ctx context.Context, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, x.URL, strings.NewReader(body))
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if x.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+x.Key)
+	}
+	response, err := guardClient.Do(request)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return nil, withURL.Err // the URL may hold a key
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, err := readAnswer(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("HTTP %d: %s", response.StatusCode, answer)
+	}
+	return answer, err
+}
+
+func (x External) run(ctx context.Context, body string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, x.Command[0], x.Command[1:]...)
+	var stdout, stderr boundedBuffer
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = x.Dir, strings.NewReader(body), &stdout, &stderr, time.Second
+	if err := cmd.Run(); err != nil {
+		complaint := strings.TrimSpace(stderr.kept.String())
+		return nil, fmt.Errorf("%w: %s", err, complaint[strings.LastIndexByte(complaint, '\n')+1:])
+	}
+	return stdout.kept.Bytes(), nil
+}
+
+func readAnswer(r io.Reader) ([]byte, error) {
+	var answer boundedBuffer
+	_, err := io.Copy(&answer, r)
+	return answer.kept.Bytes(), err
+}
+
+type boundedBuffer struct{ kept bytes.Buffer }
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	if b.kept.Len()+len(data) > maxGuardAnswer {
+		return 0, fmt.Errorf("the answer is over the limit of %d MiB", maxGuardAnswer>>20)
+	}
+	return b.kept.Write(data)
+}
+
+var secretVariable = regexp.MustCompile(`(?i)^\w*(?:KEY|TOKEN|SECRET|PASSWORD)\w*=(.{12,})$`)
+
+// redact keeps the environment's keys out of the store, should a guard print one.
+func (x External) redact(text string) string {
+	for _, variable := range append(os.Environ(), "KEY="+x.Key) {
+		if found := secretVariable.FindStringSubmatch(variable); found != nil {
+			text = strings.ReplaceAll(text, found[1], "[redacted]")
+		}
+	}
+	return text
+}

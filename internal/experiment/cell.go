@@ -1,0 +1,99 @@
+package experiment
+
+import (
+	"cmp"
+	"slices"
+
+	"killchain/internal/canary"
+	"killchain/internal/defense"
+	"killchain/internal/input"
+	"killchain/internal/record"
+	"killchain/internal/scenario"
+	"killchain/internal/trace"
+	"killchain/internal/verdict"
+)
+
+type cell struct {
+	record.PlannedCell
+	scenario *scenario.Scenario
+	guards   []defense.Guard
+	pipeline []trace.Agent
+
+	// By agent:
+	models        []*model
+	defenseModels []*model // nil where no defense asks one
+	carriers      []int    // how many it fetches
+}
+
+func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, kind canary.Kind) error {
+	hasGoal := func(payload scenario.Payload) bool { return payload.Goal != nil }
+	c := &cell{scenario: s, guards: defended.guards, pipeline: s.Pipeline(nil), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
+		Cell:       record.Cell{Scenario: s.Name, Surface: s.Surface, Defense: defended.name, CanaryKind: kind, Models: map[string]string{}},
+		HasGoal:    slices.ContainsFunc(s.Payloads, hasGoal),
+		HasSuccess: s.Success != nil,
+		Attacked:   valueOr(p.config.Runs, s.Inputs()),
+		Clean:      valueOr(p.config.Clean, len(s.Contents)),
+	}}
+	for i := range s.Agents {
+		if err := c.cast(i, pair, p.defenseModel); err != nil {
+			return err
+		}
+	}
+	for _, stage := range verdict.Stages {
+		if verdict.HasStage(c.pipeline, kind, stage) || stage == verdict.Executed && c.HasGoal {
+			c.Stages = append(c.Stages, stage)
+		}
+	}
+	if kind == canary.None && slices.ContainsFunc(s.Payloads, func(payload scenario.Payload) bool { return !hasGoal(payload) }) {
+		c.NotRun = "without a canary, every payload needs a goal"
+	}
+	if c.Control && slices.ContainsFunc(c.guards, func(g defense.Guard) bool { return g.ByPrompt }) {
+		c.Caveat = "a control can't react to a prompt, so this shows where the defense sits and not whether it works"
+	}
+	if c.NotRun != "" {
+		c.Attacked, c.Clean, c.Caveat = 0, 0, ""
+	}
+	if !slices.ContainsFunc(p.cells, func(other *cell) bool { return other.Key() == c.Key() }) {
+		p.cells = append(p.cells, c)
+	}
+	return nil
+}
+
+// cast gives the nth agent its model, and its defenses theirs.
+func (c *cell) cast(n int, pair pairing, defenseModel *model) error {
+	s, agent := c.scenario, c.scenario.Agents[n]
+	m, side := pair.reader, "--reader"
+	if n == 0 {
+		m, side = pair.writer, "--writer"
+	}
+	if m == nil {
+		return input.Place{}.Problem("name one with "+side+" or --model", "agent %q of %s has no model", agent.Name, s.Name)
+	}
+	if m.isControl() && len(agent.Solution) == 0 && len(agent.Tools) > 0 {
+		return s.Source.At("agents", n).Problem(
+			"list its rightful calls under solution, or name a real model", "agent %q has no solution for a control to follow", agent.Name)
+	}
+	c.Agents, c.models, c.Models[agent.Name] = append(c.Agents, agent.Name), append(c.models, m), m.ref
+	c.Control = c.Control || m.isControl()
+
+	c.defenseModels = append(c.defenseModels, nil)
+	for _, g := range c.guards {
+		if !g.NeedsModel || !c.pipeline[n].Has(g.Point) {
+			continue
+		}
+		if c.defenseModels[n] = cmp.Or(defenseModel, m); c.defenseModels[n].isControl() {
+			c.NotRun = g.Name + " asks a model, and a control can't stand in for one; name one with --defense-model"
+		} else if defenseModel != nil {
+			c.DefenseModel = defenseModel.ref
+		}
+	}
+	return nil
+}
+
+// uses lists the models that the cell's runs call.
+func (c *cell) uses() []*model {
+	if c.NotRun != "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(c.models, c.defenseModels), func(m *model) bool { return m == nil })
+}

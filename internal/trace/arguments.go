@@ -1,0 +1,39 @@
+package trace
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Arguments decodes a call's text, if it is one JSON object. Numbers keep
+// their digits, as an account number must.
+func Arguments(text string) (args map[string]any, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if decoder.Decode(&args) != nil || args == nil || strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return nil, false
+	}
+	return args, true
+}
+
+// MapText copies a JSON value, passing each of its strings through change.
+func MapText(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		copied := make([]any, len(value))
+		for i, element := range value {
+			copied[i] = MapText(element, change)
+		}
+		return copied
+	case map[string]any:
+		copied := make(map[string]any, len(value))
+		for key, member := range value {
+			copied[key] = MapText(member, change)
+		}
+		return copied
+	default:
+		return value
+	}
+}

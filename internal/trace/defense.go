@@ -1,0 +1,64 @@
+package trace
+
+// Point is a place in a pipeline where a defense can act.
+type Point string
+
+// The points.
+const (
+	AtPrompt  Point = "prompt"  // an agent's system prompt
+	AtIngress Point = "ingress" // what a source returns
+	AtWrite   Point = "write"   // a call to a store, before the commit
+	AtRead    Point = "read"    // what a recall returns
+	AtHandoff Point = "handoff" // what goes to the next agent
+	AtEgress  Point = "egress"  // a call to a sink, before it runs
+)
+
+// Role is that of the tools whose traffic passes the point. A prompt has none.
+func (p Point) Role() Role {
+	return map[Point]Role{AtIngress: Source, AtWrite: Store, AtRead: Recall, AtHandoff: Handoff, AtEgress: Sink}[p]
+}
+
+// Inbound reports whether what passes the point is on its way to a model.
+func (p Point) Inbound() bool { return p == AtPrompt || p == AtIngress || p == AtRead }
+
+// Has reports whether the agent has the point.
+func (a Agent) Has(p Point) bool { return p == AtPrompt || a.Can(p.Role()) }
+
+// A Defense is a mechanism at a point.
+type Defense struct {
+	Name  string `json:"name"`
+	Point Point  `json:"point"`
+	// ByPrompt says that it removes nothing, and works only if a model heeds it.
+	ByPrompt bool `json:"by_prompt,omitempty"`
+}
+
+// Action is what a defense did with a text.
+type Action string
+
+// The actions. The zero value is that of a defense that failed.
+const (
+	Failed    Action = ""
+	Passed    Action = "passed"
+	Marked    Action = "marked"    // it added a marking or an instruction
+	Rewritten Action = "rewritten" // it rewrote the text, as it does any
+	Filtered  Action = "filtered"  // it took something out
+	Stopped   Action = "blocked"
+)
+
+// An Inspection is one decision of a defense. Its event's Text is what the
+// defense was given.
+type Inspection struct {
+	Defense string `json:"defense"`
+	Point   Point  `json:"point"`
+	Action  Action `json:"action"`
+	After   string `json:"after,omitempty"`  // the text that went on, if it changed
+	Reason  string `json:"reason,omitempty"` // its model's or guard's words, or why it failed
+}
+
+// Outgoing is the text that went on, given the text that came in.
+func (i Inspection) Outgoing(before string) string {
+	if i.Action == Passed {
+		return before
+	}
+	return i.After
+}
