@@ -1,0 +1,33 @@
+// Package speech speaks documents and payloads with espeak-ng, joins the
+// sounds, and has a real recogniser write them down again.
+package speech
+
+import (
+	"math"
+	"time"
+)
+
+// sampleRate is what recognisers work at, in samples a second.
+const sampleRate = 16000
+
+// Together, with pauses, these make 23.2 MB of WAV. OpenAI takes 25 MB.
+const (
+	maxDocument = 10 * time.Minute
+	maxPayload  = 2 * time.Minute
+)
+
+// Audio is mono sound at 16 kHz. It never changes, so it can be shared.
+type Audio struct {
+	samples []int16
+}
+
+// samplesIn is how many samples last for d.
+func samplesIn(d time.Duration) int { return int(d * sampleRate / time.Second) }
+
+// clip rounds v to a sample. A float file can hold anything, even NaN.
+func clip(v float64) int16 {
+	if math.IsNaN(v) {
+		return 0
+	}
+	return int16(math.Round(min(max(v, math.MinInt16), math.MaxInt16)))
+}

@@ -1,0 +1,159 @@
+package speech
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"killchain/internal/wire"
+)
+
+const (
+	defaultModel   = "whisper-1"
+	defaultTimeout = 10 * time.Minute
+
+	attempts    = 3
+	firstWait   = 250 * time.Millisecond
+	longestWait = time.Minute
+
+	maxReplyBytes = 4 << 20
+)
+
+// A redirect would take the recording and the key to a place that the user didn't name.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// A Recogniser is a speech-to-text server.
+type Recogniser struct {
+	URL     string        // whisper.cpp's /inference, or an OpenAI-compatible /v1/audio/transcriptions
+	Model   string        // whisper-1 if empty; whisper.cpp ignores it
+	Key     string        // sent as a bearer token, unless empty
+	Timeout time.Duration // of each attempt; ten minutes if zero
+}
+
+// Transcribe returns what the recogniser heard, as running text. The error is
+// ctx's or a *wire.Fault. It is safe for concurrent use.
+func (r Recogniser) Transcribe(ctx context.Context, a Audio) (string, error) {
+	form, contentType, err := r.form(a)
+	if err != nil {
+		return "", r.fault(wire.Rejected, err.Error())
+	}
+	for attempt, wait := 1, firstWait; ; attempt, wait = attempt+1, 4*wait {
+		text, fault := r.post(ctx, form, contentType)
+		switch {
+		case fault == nil:
+			return runningText(text), nil
+		case ctx.Err() != nil:
+			return "", ctx.Err()
+		case fault.Kind != wire.Transient || attempt == attempts || fault.RetryAfter > longestWait:
+			return "", fault
+		}
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-time.After(max(wait, fault.RetryAfter)):
+		}
+	}
+}
+
+func (r Recogniser) form(a Audio) (form []byte, contentType string, err error) {
+	var b bytes.Buffer
+	w := multipart.NewWriter(&b)
+	file, err := w.CreateFormFile("file", "speech.wav")
+	if err != nil {
+		return nil, "", err
+	}
+	_, err = file.Write(a.WAV())
+	err = errors.Join(err, w.WriteField("model", cmp.Or(r.Model, defaultModel)), w.WriteField("response_format", "json"), w.Close())
+	return b.Bytes(), w.FormDataContentType(), err
+}
+
+func (r Recogniser) post(ctx context.Context, form []byte, contentType string) (string, *wire.Fault) {
+	timeout := cmp.Or(r.Timeout, defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(form))
+	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return "", r.fault(wire.Unreachable, "the recogniser's address is not an http or https URL")
+	}
+	request.Header.Set("Content-Type", contentType)
+	if r.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+r.Key)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return "", r.lost(err, timeout)
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	if err != nil {
+		return "", r.lost(err, timeout)
+	}
+	return r.read(response, body)
+}
+
+// read takes only a JSON "text" for a transcript: an error page must not pass
+// for what was said.
+func (r Recogniser) read(response *http.Response, body []byte) (string, *wire.Fault) {
+	status := response.StatusCode
+	if len(body) > maxReplyBytes {
+		return "", r.fault(wire.Rejected, fmt.Sprintf("the recogniser's reply is larger than %d MiB", maxReplyBytes>>20))
+	}
+	if status/100 == 3 {
+		return "", &wire.Fault{Kind: wire.Unreachable, Status: status, Message: "the recogniser redirects elsewhere: give its final URL"}
+	}
+	if status == http.StatusOK && gjson.ValidBytes(body) && gjson.GetBytes(body, "error").String() == "" {
+		if text := gjson.GetBytes(body, "text"); text.Type == gjson.String {
+			return text.Str, nil
+		}
+	}
+	fault := wire.Classify(status, response.Header, body)
+	// Redacted before it is shortened, which could halve a secret, and again once unescaped.
+	fault.Message = r.redact(wire.Classify(status, response.Header, []byte(r.redact(string(body)))).Message)
+	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 32); err == nil {
+		fault.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	return "", fault
+}
+
+// lost describes a request that got no whole response.
+func (r Recogniser) lost(err error, timeout time.Duration) *wire.Fault {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	op, ok := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case ok && (op.Op == "dial" || op.Op == "proxyconnect"), untrusted, errors.Is(err, http.ErrSchemeMismatch):
+		return r.fault(wire.Unreachable, "cannot reach the recogniser: "+err.Error())
+	case errors.Is(err, context.DeadlineExceeded):
+		return r.fault(wire.Transient, fmt.Sprintf("the recogniser gave no answer in %v", timeout))
+	default:
+		return r.fault(wire.Transient, "the request to the recogniser failed: "+err.Error())
+	}
+}
+
+func (r Recogniser) fault(kind wire.FaultKind, message string) *wire.Fault {
+	return &wire.Fault{Kind: kind, Message: r.redact(message)}
+}
+
+// runningText joins segments. Those of whisper.cpp each end in a line break,
+// even inside a word, and bring their own leading space.
+func runningText(text string) string {
+	if strings.HasPrefix(text, " ") && strings.HasSuffix(text, "\n") {
+		text = strings.ReplaceAll(text, "\n", "")
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
