@@ -1,0 +1,59 @@
+package pdf
+
+import (
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+)
+
+// A document is a file that is open in PDFium.
+type document struct {
+	engine
+	ref   references.FPDF_DOCUMENT
+	pages int
+}
+
+func (e engine) open(file []byte) document {
+	ref := must(e.OpenDocument(&requests.OpenDocument{File: &file})).Document
+	return document{e, ref, must(e.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: ref})).PageCount}
+}
+
+func (d document) close() {
+	must(d.FPDF_CloseDocument(&requests.FPDF_CloseDocument{Document: d.ref}))
+}
+
+// info returns a field of the document information dictionary.
+func (d document) info(field string) string {
+	return must(d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.ref, Tag: field})).Value
+}
+
+// A page is a loaded page and its text.
+type page struct {
+	engine
+	ref   requests.Page
+	chars references.FPDF_TEXTPAGE
+}
+
+// withPage loads a page, counted from 0, for the time that use takes.
+func withPage[T any](d document, index int, use func(page) T) T {
+	d.watchdog.Reset(pageTimeout)
+	loaded := must(d.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: d.ref, Index: index})).Page
+	p := page{engine: d.engine, ref: requests.Page{ByReference: &loaded}}
+	p.chars = must(d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.ref})).TextPage
+	result := use(p)
+	must(d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.chars}))
+	must(d.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded}))
+	return result
+}
+
+func (p page) countChars() int {
+	return must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: p.chars})).Count
+}
+
+// rawText is the page's text as PDFium gives it.
+func (p page) rawText() string {
+	n := p.countChars()
+	if n <= 0 {
+		return ""
+	}
+	return must(p.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: p.chars, Count: n})).Text
+}
