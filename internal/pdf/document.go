@@ -23,7 +23,11 @@ func (d document) close() {
 
 // info returns a field of the document information dictionary.
 func (d document) info(field string) string {
-	return must(d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.ref, Tag: field})).Value
+	text, err := d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.ref, Tag: field})
+	if err != nil && err.Error() == "Could not get metadata" {
+		return "" // the file has no such dictionary
+	}
+	return must(text, err).Value
 }
 
 // A page is a loaded page and its text.
