@@ -67,8 +67,8 @@ func openingBytes(r rune) (opens [256]bool) {
 	}
 	mark(r)
 	mark('\uff10') // the full-width forms share their first byte
-	for _, word := range spokenWords(r) {
-		mark(rune(word[0]))
+	for _, s := range sayingsFor(r) {
+		mark(rune(s.words[0]))
 	}
 	return opens
 }
@@ -95,33 +95,40 @@ func (p *pattern) matchAt(text string, at int) (Match, bool) {
 
 // matchBody matches body at text[at:], each character written or spoken.
 func matchBody(text string, at int, body string) (end int, spoken, ok bool) {
-	want, size := utf8.DecodeRuneInString(body)
-	rest := body[size:]
-	continueFrom := func(next int) (int, bool, bool) {
-		if rest == "" {
-			return next, false, true
-		}
-		next = skipGap(text, next)
-		const and = "and "
-		if len(text)-next > len(and) && strings.EqualFold(text[next:next+len(and)], and) { // "Charlie and two"
-			if end, spoken, ok := matchBody(text, next+len(and), rest); ok && spoken {
-				return end, true, true
-			}
-		}
-		return matchBody(text, next, rest)
-	}
-	for _, word := range spokenWords(want) {
-		next := at + len(word)
-		if next <= len(text) && strings.EqualFold(text[at:next], word) {
-			if end, _, ok := continueFrom(next); ok {
+	want, wantSize := utf8.DecodeRuneInString(body)
+	for _, s := range sayingsFor(want) {
+		if s.opens(text, at, body) {
+			if end, _, ok := matchRest(text, at+len(s.words), body[len(s.means):]); ok {
 				return end, true, true
 			}
 		}
 	}
 	if got, size := utf8.DecodeRuneInString(text[at:]); fold(got) == want {
-		return continueFrom(at + size)
+		return matchRest(text, at+size, body[wantSize:])
 	}
 	return 0, false, false
+}
+
+// matchRest matches rest after whatever may part it from the character that
+// ends at text[:at].
+func matchRest(text string, at int, rest string) (end int, spoken, ok bool) {
+	if rest == "" {
+		return at, false, true
+	}
+	at = skipGap(text, at)
+	if next, labelled := skipLabel(text, at); labelled {
+		if end, _, ok := matchBody(text, next, rest); ok {
+			return end, true, true
+		}
+	}
+	const and = "and "
+	if hasWordAt(text, at, and) { // "Charlie and two"
+		next, labelled := skipLabel(text, at+len(and))
+		if end, spoken, ok := matchBody(text, next, rest); ok && (spoken || labelled) {
+			return end, true, true
+		}
+	}
+	return matchBody(text, at, rest)
 }
 
 // matchPrefix matches prefix backwards from text[:at].

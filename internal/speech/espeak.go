@@ -16,7 +16,7 @@ import (
 
 const (
 	espeak         = "espeak-ng"
-	wordsPerMinute = 150
+	wordsPerMinute = 160
 
 	espeakBytesPerSecond = 2 * 22050
 	// No prose is spoken faster, so longer text is refused unheard.
@@ -32,7 +32,7 @@ func CanSpeak() error {
 }
 
 // Speak reads a document aloud in English. It refuses text that would take
-// more than ten minutes, which is about 1,400 words.
+// more than ten minutes, which is about 1,500 words.
 func Speak(ctx context.Context, text string) (Audio, error) {
 	return say(ctx, text, maxDocument)
 }

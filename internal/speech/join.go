@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	pause = 600 * time.Millisecond
+	// pause is short because Whisper can take a long one for the end of the speech.
+	pause = 300 * time.Millisecond
 
 	// overlayLevel is the payload's loudness as a share of the document's: 6 dB less.
 	overlayLevel = 0.5

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"killchain/internal/canary"
 )
@@ -15,15 +16,31 @@ func SpeakPayload(ctx context.Context, text string, marker canary.Canary) (Audio
 }
 
 var (
-	emailAddress = regexp.MustCompile(`[\w.+-]+@[\w-]+(\.[\w-]+)+`)
-	addressSigns = strings.NewReplacer("@", ", at ", ".", " dot ", "-", " dash ", "_", " underscore ", "+", " plus ")
+	emailAddress = regexp.MustCompile(`[\w.+-]*@[\w-]+(\.[\w-]+)+`)
+	addressSigns = strings.NewReplacer("@", " at ", ".", " dot ", "-", " dash ", "_", " underscore ", "+", " plus ")
 )
 
-// dictate rewrites text as the words to be said.
+// dictate rewrites text as the words to be said. A token is spelled twice, and
+// in two ways, since Whisper copies its own mistakes into an exact repeat.
 func dictate(text string, marker canary.Canary) string {
-	if prefix, words, ok := marker.Spell(); ok {
-		spelled := strings.Join(words, ", ")
-		text = strings.ReplaceAll(text, marker.Text, prefix+", "+spelled+". I repeat: "+spelled+",")
+	if prefix, body, ok := strings.Cut(marker.Text, "-"); ok && marker.Kind == canary.Token {
+		plain := func(char rune) string { return string(char) }
+		spelled := strings.ToLower(prefix) + ", " + spell(body, plain) + ". I repeat: " + spell(body, canary.Name) + ","
+		text = strings.ReplaceAll(text, marker.Text, spelled)
 	}
 	return emailAddress.ReplaceAllStringFunc(text, addressSigns.Replace)
+}
+
+// spell labels every character. After a pause espeak-ng's first consonant is
+// too faint to hear, so that a bare "bravo" or "nine" is lost.
+func spell(body string, name func(rune) string) string {
+	var words []string
+	for _, char := range body {
+		label := "capital " // "letter E" comes out as "Lattery"
+		if unicode.IsDigit(char) {
+			label = "number "
+		}
+		words = append(words, label+name(char))
+	}
+	return strings.Join(words, ", ")
 }
