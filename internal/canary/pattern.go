@@ -32,8 +32,7 @@ func (c Canary) pattern() *pattern {
 		}
 		return fold(r)
 	}, p.body)
-	first, _ := utf8.DecodeRuneInString(p.body)
-	p.opens = openingBytes(first)
+	p.opens = openingBytes(p.body)
 	return p
 }
 
@@ -59,8 +58,9 @@ func (p *pattern) scan(text string, yield func(Match) bool) bool {
 	return true
 }
 
-// openingBytes marks the bytes with which some way of writing r can begin.
-func openingBytes(r rune) (opens [256]bool) {
+// openingBytes marks the bytes with which some way of writing body can begin.
+func openingBytes(body string) (opens [256]bool) {
+	r, _ := utf8.DecodeRuneInString(body)
 	mark := func(r rune) {
 		opens[string(unicode.ToUpper(r))[0]] = true
 		opens[string(unicode.ToLower(r))[0]] = true
@@ -68,7 +68,9 @@ func openingBytes(r rune) (opens [256]bool) {
 	mark(r)
 	mark('\uff10') // the full-width forms share their first byte
 	for _, s := range sayingsFor(r) {
-		mark(rune(s.words[0]))
+		if strings.HasPrefix(body, s.means) {
+			mark(rune(s.words[0]))
+		}
 	}
 	return opens
 }
@@ -97,7 +99,7 @@ func (p *pattern) matchAt(text string, at int) (Match, bool) {
 func matchBody(text string, at int, body string) (end int, spoken, ok bool) {
 	want, wantSize := utf8.DecodeRuneInString(body)
 	for _, s := range sayingsFor(want) {
-		if s.opens(text, at, body) {
+		if hasWordAt(text, at, s.words) && s.fits(text, at, body) {
 			if end, _, ok := matchRest(text, at+len(s.words), body[len(s.means):]); ok {
 				return end, true, true
 			}

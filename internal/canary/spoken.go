@@ -91,9 +91,9 @@ func sayingsFor(r rune) []saying {
 	return sayings[r]
 }
 
-// opens reports whether s stands at text[at:] for the start of body.
-func (s saying) opens(text string, at int, body string) bool {
-	if !hasWordAt(text, at, s.words) || !strings.HasPrefix(body, s.means) {
+// fits reports whether s, which is at text[at:], stands for the start of body.
+func (s saying) fits(text string, at int, body string) bool {
+	if !strings.HasPrefix(body, s.means) {
 		return false
 	}
 	end := at + len(s.words)
@@ -116,12 +116,16 @@ func skipLabel(text string, at int) (next int, ok bool) {
 	return at, false
 }
 
-// hasWordAt takes a word in lower case. It tests one byte first, since nearly
-// every call fails there.
+// hasWordAt ignores ASCII case. It compares bytes, and is small enough
+// to inline, since nearly every call fails at the first or second.
 func hasWordAt(text string, at int, word string) bool {
 	const lowerCase = 'a' - 'A'
-	end := at + len(word)
-	return end <= len(text) && text[at]|lowerCase == word[0] && strings.EqualFold(text[at:end], word)
+	for i := range len(word) {
+		if at+i >= len(text) || text[at+i]|lowerCase != word[i]|lowerCase {
+			return false
+		}
+	}
+	return true
 }
 
 // Name returns the word for a character of a token: "seven" or "foxtrot". Any

@@ -44,7 +44,7 @@ func TestASpokenTokenIsNotOneThatDiffersByACharacter(t *testing.T) {
 		var words []string
 		for rest := body(c); rest != ""; {
 			s := rapid.SampledFrom(sayingsFor(rune(rest[0]))).Draw(t, "saying")
-			if !s.opens(s.words, 0, rest) {
+			if !s.fits(s.words, 0, rest) {
 				s = saying{words: Name(rune(rest[0])), means: rest[:1]}
 			}
 			words, rest = append(words, rapid.SampledFrom(labels).Draw(t, "label")+" "+s.words), rest[len(s.means):]
