@@ -33,7 +33,7 @@ var names = map[string][]string{
 	"C": {"charlie", "charley", "cee"},
 	"D": {"delta", "dee"},
 	"E": {"echo", "eco"},
-	"F": {"foxtrot", "fox trot", "fox-trot", "fockstrot", "eff"},
+	"F": {"foxtrot", "fox trot", "fox-trot", "eff", "fockstrot", "fock trot", "fock strat", "fock strut"},
 }
 
 var homophones = map[string][]string{

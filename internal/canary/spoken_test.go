@@ -14,6 +14,7 @@ func TestTokensAreFoundAsRecognisersWriteThem(t *testing.T) {
 		{"530604D1", "Number 5, Number 3, Number Zero, Number 6. Number Zero, Number 4, Capital Delta, Number 1."},
 		{"76B5AD9A", "secret #7, #6, letter Bravo #5, letter Alpha, letter Delta, #9, letter Alpha,"},
 		{"530604D1", "Number 5, Number 3, Number 0, Number 6, Number 0, Number 4, Latter D, Number 1."},
+		{"44E446FC", "Number 4, Number 4, Capital Echo, Number 4, Number 4, Number 6, Capital Fock Trot, Capital Charlie, Taudit"},
 		// Made for this test.
 		{"2502AEB1", "secret to 502-Alpha-ECO Bravo 1."},
 		{"48B1C2AF", "for ate be won see too alpha foxtrot"},
