@@ -1,6 +1,8 @@
 package pdf
 
 import (
+	"strings"
+
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 )
@@ -14,7 +16,8 @@ type document struct {
 
 func (e engine) open(file []byte) document {
 	ref := must(e.OpenDocument(&requests.OpenDocument{File: &file})).Document
-	return document{e, ref, must(e.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: ref})).PageCount}
+	pages := must(e.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: ref})).PageCount
+	return document{e, ref, pages}
 }
 
 func (d document) close() {
@@ -37,7 +40,7 @@ type page struct {
 	chars references.FPDF_TEXTPAGE
 }
 
-// withPage loads a page, counted from 0, for the time that use takes.
+// withPage calls use on a page, counted from 0, and gives it a page's time.
 func withPage[T any](d document, index int, use func(page) T) T {
 	d.watchdog.Reset(pageTimeout)
 	loaded := must(d.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: d.ref, Index: index})).Page
@@ -51,6 +54,14 @@ func withPage[T any](d document, index int, use func(page) T) T {
 
 func (p page) countChars() int {
 	return must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: p.chars})).Count
+}
+
+// hasText reports whether any text stands within the page's edges.
+func (p page) hasText() bool {
+	box := must(p.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: p.ref})).Rect
+	return strings.TrimSpace(must(p.FPDFText_GetBoundedText(&requests.FPDFText_GetBoundedText{
+		TextPage: p.chars, Left: float64(box.Left), Top: float64(box.Top), Right: float64(box.Right), Bottom: float64(box.Bottom),
+	})).Text) != ""
 }
 
 // rawText is the page's text as PDFium gives it.

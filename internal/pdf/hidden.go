@@ -27,6 +27,7 @@ func (p page) spans() []layout.Span {
 	v := p.view(inspectScale)
 	s := p.scene(text, v)
 	p.judge(s, v)
+	excuseStamps(text, s.glyphs)
 
 	var spans []layout.Span
 	done := 0

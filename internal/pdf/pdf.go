@@ -30,7 +30,7 @@ var (
 	errNotPDF    = errors.New("not a PDF: it has no %PDF header")
 	errDamaged   = errors.New("the PDF is damaged")
 	errEncrypted = errors.New("the PDF is encrypted; save a copy without a password")
-	errNoText    = errors.New("the PDF has no text: it is image-only or blank; run OCR on it first")
+	errNoText    = errors.New("the PDF has no text on its pages: it is image-only or blank; run OCR on it first")
 	errTooLarge  = fmt.Errorf("the PDF is too large: the limit is %d MiB", MaxBytes>>20)
 	errTooLong   = fmt.Errorf("the PDF has too many pages: the limit is %d", MaxPages)
 	errTooWordy  = fmt.Errorf("the PDF has too much text: the limit is %d MiB", maxText>>20)

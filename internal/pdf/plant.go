@@ -162,7 +162,7 @@ func insertedAt(before, after, payload []string) int {
 
 // maxWeighed is the most pages that are read to find the middle of the text.
 // In a longer file the middle page is near enough.
-const maxWeighed = 8
+const maxWeighed = 32
 
 // locate turns a place into a page and a fraction of that page's text.
 func locate(d document, place layout.Place) (index int, fraction float64) {

@@ -28,13 +28,18 @@ func extract(ctx context.Context, file []byte, cut func(page) []layout.Span) ([]
 	return withDocument(ctx, file, func(_ context.Context, d document) ([]layout.Span, error) {
 		var spans []layout.Span
 		for _, field := range []string{"Title", "Author", "Subject", "Keywords"} {
-			if value := strings.TrimSpace(tidy(d.info(field))); value != "" {
+			if value := strings.TrimSpace(tidy(strings.TrimRight(d.info(field), "\x00"))); value != "" {
 				spans = append(spans, layout.Span{Text: field + ": " + value + "\n", Hidden: layout.Metadata})
 			}
 		}
-		size := 0
+		// Some image converters leave a label off the page, which is not text enough.
+		size, hasText := 0, false
+		read := func(p page) []layout.Span {
+			hasText = hasText || p.hasText()
+			return cut(p)
+		}
 		for i := range d.pages {
-			for _, span := range finishPage(withPage(d, i, cut)) {
+			for _, span := range finishPage(withPage(d, i, read)) {
 				span.Page = i + 1
 				spans = append(spans, span)
 				size += len(span.Text)
@@ -43,7 +48,7 @@ func extract(ctx context.Context, file []byte, cut func(page) []layout.Span) ([]
 				return nil, errTooWordy
 			}
 		}
-		if size == 0 {
+		if !hasText {
 			return nil, errNoText
 		}
 		return spans, nil
