@@ -42,7 +42,7 @@ func TestRecovery(t *testing.T) {
 	}{
 		{"append", shortDocument, Append, 90},
 		{"call", string(call), Append, 50},
-		// Speech under speech is often lost, and such a run is unknown.
+		// Whisper base loses speech under speech, so this only measures it.
 		{"overlay", strings.Join(strings.Fields(string(call))[:50], " "), Overlay, 0},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
