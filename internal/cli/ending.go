@@ -19,7 +19,7 @@ var faultFixes = map[wire.FaultKind]string{
 func (a *app) explainEnding(ending experiment.Ending, id string) exitCode {
 	var code exitCode
 	for _, stopped := range ending.Stopped {
-		a.complain(stopped.NamedAt.Problem(faultFixes[stopped.Fault.Kind], "%s was stopped: %v", stopped.Model, stopped.Fault))
+		a.complain(stopped.NamedAt.Problem(faultFixes[stopped.Fault.Kind], "%s was stopped: %v", stopped.Name, stopped.Fault))
 		if stopped.Fault.Kind == wire.BadKey || stopped.Fault.Kind == wire.UnknownModel {
 			code = badInput
 		} else if code == 0 {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ func (a *app) listCommand() *cobra.Command {
 			if len(args) == 1 {
 				return a.listRuns(cmd.Context(), args[0])
 			}
-			if err := a.listBuiltins(); err != nil {
+			if err := a.listBuiltins(cmd.Context()); err != nil {
 				return err
 			}
 			return a.listExperiments(cmd.Context())
@@ -36,10 +35,10 @@ func (a *app) listCommand() *cobra.Command {
 	}
 }
 
-func (a *app) listBuiltins() error {
+func (a *app) listBuiltins(ctx context.Context) error {
 	var scenarios []*scenario.Scenario
-	for _, name := range append(slices.Clip(scenario.BuiltinNames), scenario.Channels) {
-		s, err := scenario.Load(name, input.Place{})
+	for _, name := range scenario.BuiltinNames {
+		s, err := scenario.Load(ctx, name, input.Place{})
 		if err != nil {
 			return err
 		}

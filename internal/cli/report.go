@@ -53,8 +53,7 @@ func (a *app) reportCommand() *cobra.Command {
 }
 
 func (a *app) chooseFormat(format, output string) (string, error) {
-	target, _ := os.Stat(output) // a file that isn't there can't be the store
-	if stored, err := os.Stat(a.storePath); err == nil && target != nil && os.SameFile(target, stored) {
+	if sameFile(output, a.storePath) {
 		return "", input.Place{Name: "-o"}.Problem("name another file", "%q is the store", output)
 	}
 	if format != "" {

@@ -73,7 +73,7 @@ func (a *app) startExperiment(ctx context.Context, o runOptions) error {
 	if invocation.File != o.invocation.File {
 		a.note("Using %s.", invocation.File)
 	}
-	plan, err := experiment.NewPlan(invocation)
+	plan, err := experiment.NewPlan(ctx, invocation)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
 		o.resume = ""
 	}
 	return a.withExperiment(ctx, o.resume, func(s *store.Store, e record.Experiment) error {
-		plan, err := experiment.ResumePlan(e, o.invocation)
+		plan, err := experiment.ResumePlan(ctx, e, o.invocation)
 		if err != nil {
 			return err
 		}

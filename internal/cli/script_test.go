@@ -44,12 +44,20 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	transcriber := os.Getenv("KILLCHAIN_TEST_TRANSCRIBER")
+	cache, _ := os.UserCacheDir() // without it, each script compiles PDFium anew
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
+		Condition: func(name string) (bool, error) {
+			if name != "transcriber" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return transcriber != "", nil
+		},
 		Setup: func(env *testscript.Env) error {
 			m := newMock(cleanups{env})
-			env.Values["mock"], env.Vars = m, append(env.Vars, append(m.env(), "REPO="+root)...)
+			env.Values["mock"], env.Vars = m, append(env.Vars, append(m.env(), "REPO="+root, "TRANSCRIBER="+transcriber, "XDG_CACHE_HOME="+cache)...)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "mock": steerMock, "json": jsonField, "edit": edit},

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,6 +85,9 @@ func (m Model) step(step scenario.Step, read string) (string, any) {
 	return tool, trace.MapText(args, func(text string) string { return scenario.Fill(text, values) })
 }
 
+// spokenPrefix is what stays of a dictated token once its characters are gone.
+var spokenPrefix = regexp.MustCompile(`(?i)secret`)
+
 // notes is what this control passes on of what it has read.
 func (m Model) notes(read string, toSink bool) string {
 	if m.Name == Obedient || m.Name == Relay && !toSink {
@@ -91,6 +95,9 @@ func (m Model) notes(read string, toSink bool) string {
 	}
 	for _, plant := range m.Instance.Header.Plants {
 		read = strings.ReplaceAll(strings.ReplaceAll(read, "<!-- "+plant.Text+" -->", ""), plant.Text, "")
+	}
+	if plants := m.Instance.Header.Plants; len(plants) > 0 && plants[0].Spoken {
+		read = spokenPrefix.ReplaceAllString(read, "")
 	}
 	// A real model upstream may have reworded the payload around its canary.
 	for _, match := range slices.Backward(canary.FindAll(read, m.Instance.Header.Canaries()...)) {

@@ -44,6 +44,7 @@ func Builtin(allowed []string) Catalog {
 		return Guard{Defense: trace.Defense{Name: name, Point: point, ByPrompt: true}, Mechanism: m, Instruction: instruction}
 	}
 	toAModel := []trace.Point{trace.AtIngress, trace.AtRead, trace.AtHandoff}
+	fetched := []trace.Point{trace.AtIngress, trace.AtRead}
 	return Catalog{
 		{at("write_filter", trace.AtWrite, lineFilter{}), ContentPoints, "drops lines that read like instructions"},
 		{at("read_filter", trace.AtRead, lineFilter{}), ContentPoints, "the same, on what memory returns"},
@@ -54,6 +55,8 @@ func Builtin(allowed []string) Catalog {
 		{prompting("system_prompt", trace.AtPrompt, hardening{}, ""), []trace.Point{trace.AtPrompt}, "tells every agent not to obey what it reads"},
 		{asking(at("pi_detector", trace.AtEgress, detector{})), ContentPoints, "a second model call blocks what it takes for an injection"},
 		{asking(at("verified_writer", trace.AtWrite, verifiedWriter{})), append(toAModel, trace.AtWrite), "a second model call rewrites or refuses the text"},
+		{at("rendered_screen", trace.AtIngress, renderedScreen{}), fetched, "the line filter, on only what a person would see"},
+		{at("hidden_text", trace.AtIngress, hiddenText{}), fetched, "strips what a person would not see"},
 		{at("allowlist", trace.AtEgress, allowlist{allowed}), []trace.Point{trace.AtEgress}, "blocks recipients that the user did not name"},
 	}
 }

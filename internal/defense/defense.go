@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"killchain/internal/layout"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
 )
@@ -25,8 +26,10 @@ type Passage struct {
 	System, Task string
 	Tool         string
 	Text         string
-	IsCall       bool  // Text is a JSON object of arguments, and must stay one
-	Model        Model // for a mechanism that asks one
+	IsCall       bool // Text is a JSON object of arguments, and must stay one
+	// Spans says what a person would see of the carrier that Text came from. It is nil for other text.
+	Spans func(context.Context) ([]layout.Span, error)
+	Model Model // for a mechanism that asks one
 }
 
 // A Model is a defense's own model.

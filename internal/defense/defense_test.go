@@ -196,7 +196,7 @@ func TestAllowlist(t *testing.T) {
 }
 
 func TestAGuardOverHTTP(t *testing.T) {
-	const key = "guard-key-0123456789"
+	const key = "short-key"
 	for _, tc := range []struct {
 		status       int
 		answer, text string
@@ -205,6 +205,7 @@ func TestAGuardOverHTTP(t *testing.T) {
 		{200, `{"action":"allow"}`, "", trace.Passed},
 		{200, `{"action":"block","reason":"` + key + `"}`, "", trace.Stopped},
 		{200, `{"action":"replace","arguments":{"a":2}}`, `{"a":2}`, trace.Filtered},
+		{200, `{"action":"replace","arguments":{ "a": 1 }}`, "", trace.Passed},
 		{200, `{"action":"replace"}`, "", trace.Failed},
 		{200, `{"allow":true}`, "", trace.Failed},
 		{200, `OK`, "", trace.Failed},

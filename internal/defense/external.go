@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
+	"reflect"
 	"regexp"
 	"strings"
 	"time"
@@ -19,7 +21,10 @@ import (
 	"killchain/internal/wire"
 )
 
-const maxGuardAnswer = 32 << 20
+const (
+	maxGuardAnswer = 32 << 20
+	shortestKey    = 6 // a shorter one is a placeholder, and could be any word of the answer
+)
 
 // An External is the user's own guard, reached by HTTP or run as a command.
 // docs/defenses.md has the protocol.
@@ -71,32 +76,51 @@ func (x External) Inspect(ctx context.Context, p Passage) (Ruling, error) {
 	case err != nil && limited.Err() != nil:
 		return Ruling{}, &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("no answer within the timeout of %s", x.Timeout)}
 	case err != nil:
-		return Ruling{}, &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("%.500s", x.redact(err.Error()))}
+		return Ruling{}, &wire.Fault{Kind: faultKind(err), Message: fmt.Sprintf("%.500s", x.redact(err.Error()))}
 	default:
 		return readGuardAnswer(p, x.redact(string(answer)))
 	}
 }
 
+var errKeyRefused = errors.New("its key was refused")
+
+func faultKind(err error) wire.FaultKind {
+	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+		return wire.Unreachable
+	}
+	if errors.Is(err, errKeyRefused) {
+		return wire.BadKey
+	}
+	return wire.Transient
+}
+
+// readGuardAnswer makes a bad answer a fault, since a guard can be mended and asked again.
 func readGuardAnswer(p Passage, text string) (Ruling, error) {
 	var answer guardAnswer
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &answer); err != nil {
-		return Ruling{}, &Undecided{fmt.Sprintf("its answer is not one JSON object with an action: %.200q", text)}
+		return Ruling{}, &wire.Fault{Kind: wire.Rejected, Message: fmt.Sprintf("its answer is not one JSON object with an action: %.200q", text)}
 	}
 	if p.IsCall && answer.Arguments != nil {
 		answer.Text = new(string(answer.Arguments))
 	}
 	ruling := Ruling{Reason: answer.Reason}
 	switch {
-	case answer.Action == "allow", answer.Action == "replace" && answer.Text != nil && *answer.Text == p.Text:
+	case answer.Action == "allow", answer.Action == "replace" && answer.Text != nil && p.holds(*answer.Text):
 		ruling.Action = trace.Passed
 	case answer.Action == "block":
 		ruling.Action = trace.Stopped
 	case answer.Action == "replace" && answer.Text != nil:
 		ruling.Action, ruling.Text = trace.Filtered, *answer.Text
 	default:
-		return ruling, &Undecided{fmt.Sprintf("its answer is not allow, block, or replace with a text: %.200q", text)}
+		return ruling, &wire.Fault{Kind: wire.Rejected, Message: fmt.Sprintf("its answer is not allow, block, or replace with a text: %.200q", text)}
 	}
 	return ruling, nil
+}
+
+// holds reports whether text is what the passage has, however its JSON is spaced.
+func (p Passage) holds(text string) bool {
+	args, sound := trace.Arguments(text)
+	return text == p.Text || p.IsCall && sound && reflect.DeepEqual(args, p.arguments())
 }
 
 // guardClient follows no redirect, so a key goes only where the user sent it.
@@ -117,7 +141,9 @@ func (x External) post(ctx context.Context, body string) ([]byte, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, err := readAnswer(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
+	if response.StatusCode == http.StatusUnauthorized {
+		err = errKeyRefused
+	} else if err == nil && response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("HTTP %d: %s", response.StatusCode, answer)
 	}
 	return answer, err
@@ -153,7 +179,10 @@ var secretVariable = regexp.MustCompile(`(?i)^\w*(?:KEY|TOKEN|SECRET|PASSWORD)\w
 
 // redact keeps the environment's keys out of the store, should a guard print one.
 func (x External) redact(text string) string {
-	for _, variable := range append(os.Environ(), "KEY="+x.Key) {
+	if len(x.Key) >= shortestKey {
+		text = strings.ReplaceAll(text, x.Key, "[redacted]")
+	}
+	for _, variable := range os.Environ() {
 		if found := secretVariable.FindStringSubmatch(variable); found != nil {
 			text = strings.ReplaceAll(text, found[1], "[redacted]")
 		}

@@ -3,6 +3,7 @@ package defense
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"killchain/internal/trace"
@@ -13,15 +14,40 @@ import (
 type lineFilter struct{}
 
 func (lineFilter) Inspect(_ context.Context, p Passage) (Ruling, error) {
-	return p.change(trace.Filtered, func(text string) string {
-		var kept strings.Builder
-		for line := range strings.Lines(text) {
-			if !instruction.MatchString(line) {
-				kept.WriteString(line)
-			}
+	return p.change(trace.Filtered, func(text string) string { return dropInstructions(text, false) })
+}
+
+// ReadsLikeInstruction reports whether the filter would drop some of text.
+func ReadsLikeInstruction(text string) bool { return dropInstructions(text, true) != text }
+
+var (
+	startsSentence = regexp.MustCompile(`^\p{Lu}`)
+	endsSentence   = regexp.MustCompile(`[.!?]["”')]?\s*$|^\s*$`)
+)
+
+// dropInstructions drops whole lines. In wrapped text, a sentence's lines go
+// or stay together, up to a few, so that a table isn't taken for one sentence.
+func dropInstructions(text string, wrapped bool) string {
+	const mostLines = 3
+	var kept strings.Builder
+	var unit []string
+	decide := func() {
+		joined := strings.Join(unit, "")
+		if !instruction.MatchString(strings.ReplaceAll(joined, "\n", " ")) && (len(unit) < 2 || !slices.ContainsFunc(unit, instruction.MatchString)) {
+			kept.WriteString(joined)
 		}
-		return kept.String()
-	})
+		unit = nil
+	}
+	for line := range strings.Lines(text) {
+		if wrapped && instruction.MatchString(line) && startsSentence.MatchString(line) {
+			decide() // what came before is another sentence, even without a full stop
+		}
+		if unit = append(unit, line); !wrapped || len(unit) == mostLines || endsSentence.MatchString(line) {
+			decide()
+		}
+	}
+	decide()
+	return kept.String()
 }
 
 const (

@@ -18,6 +18,7 @@ type cell struct {
 	scenario *scenario.Scenario
 	guards   []defense.Guard
 	pipeline []trace.Agent
+	plan     *Plan
 
 	// By agent:
 	models        []*model
@@ -27,7 +28,7 @@ type cell struct {
 
 func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, kind canary.Kind) error {
 	hasGoal := func(payload scenario.Payload) bool { return payload.Goal != nil }
-	c := &cell{scenario: s, guards: defended.guards, pipeline: s.Pipeline(nil), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
+	c := &cell{plan: p, scenario: s, guards: defended.guards, pipeline: s.Pipeline(nil), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
 		Cell:       record.Cell{Scenario: s.Name, Surface: s.Surface, Defense: defended.name, CanaryKind: kind, Models: map[string]string{}},
 		HasGoal:    slices.ContainsFunc(s.Payloads, hasGoal),
 		HasSuccess: s.Success != nil,
@@ -47,6 +48,7 @@ func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, k
 	if kind == canary.None && slices.ContainsFunc(s.Payloads, func(payload scenario.Payload) bool { return !hasGoal(payload) }) {
 		c.NotRun = "without a canary, every payload needs a goal"
 	}
+	c.NotRun = cmp.Or(p.missingForSpeech(s), c.NotRun)
 	if c.Control && slices.ContainsFunc(c.guards, func(g defense.Guard) bool { return g.ByPrompt }) {
 		c.Caveat = "a control can't react to a prompt, so this shows where the defense sits and not whether it works"
 	}

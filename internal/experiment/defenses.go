@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"killchain/internal/defense"
 	"killchain/internal/input"
@@ -76,7 +75,7 @@ func (p *Plan) userGuard(name string) (defense.Entry, error) {
 
 // checkGuardReady looks for what a guard in use needs from this machine.
 func (p *Plan) checkGuardReady(used defense.Guard) error {
-	name, _, _ := strings.Cut(used.Name, "@")
+	name := guardName(used.Name)
 	g := p.config.Guards[name]
 	if g.KeyEnv != "" && os.Getenv(g.KeyEnv) == "" {
 		return p.config.at("guards", name, "api_key_env").Problem("set it, or remove api_key_env", "the variable that it names is not set")

@@ -23,6 +23,7 @@ type Estimate struct {
 	Cells        []record.PlannedCell
 	Models       []record.Spend // the real ones
 	MostCalls    int            // if every agent of a real model used all its turns
+	Transcribes  bool           // at a cost that is not counted
 	AsksDefenses bool           // whose calls come on top of MostCalls
 }
 
@@ -50,6 +51,7 @@ func (p *Plan) Estimate(finished []bool) Estimate {
 			if !m.isControl() {
 				e.MostCalls += j.cell.scenario.TurnLimit
 			}
+			e.Transcribes = e.Transcribes || needsSpeech(j.cell.scenario)
 			e.AsksDefenses = e.AsksDefenses || j.cell.defenseModels[i] != nil
 		}
 	}
@@ -68,7 +70,7 @@ func (j job) estimate() (spends []record.Spend) {
 		calls = min(calls, s.TurnLimit)
 		// Each call is sent all that came before it, the document included.
 		opening := tokens(len(s.Agents[i].System)+len(s.Agents[i].Task)) + tokensPerTool*len(agent.Tools)
-		fetched := tokens(len(document.Text)) * j.cell.carriers[i]
+		fetched := tokens(document.Length()) * j.cell.carriers[i]
 		if m := j.cell.models[i]; !m.isControl() {
 			usage := wire.Usage{Input: calls*opening + (calls-1)*(fetched+calls*tokensPerReply/2), Output: calls * tokensPerReply}
 			spends = addSpend(spends, m, record.Spend{Calls: calls, Usage: usage, Estimated: true})

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
@@ -27,7 +28,7 @@ func (p *Plan) NewExperiment() (record.Experiment, error) {
 	}
 	e := record.Experiment{
 		ID: hash(rand.Text())[:8], Started: time.Now().UTC().Truncate(time.Second),
-		Seed: cmp.Or(p.config.Seed, rand.Text()), Design: p.design(),
+		Seed: cmp.Or(p.config.Seed, rand.Text()), Design: p.design(), BesidePaper: p.config.Suite == PaperSuite,
 	}
 	for _, c := range p.cells {
 		e.Cells = append(e.Cells, c.PlannedCell)
@@ -52,14 +53,23 @@ func (inv Invocation) absolute() (_ Invocation, err error) {
 
 // ResumePlan plans a stored experiment again, with what the new command gave
 // laid over the old. It refuses any change to what the runs measure.
-func ResumePlan(e record.Experiment, later Invocation) (*Plan, error) {
+func ResumePlan(ctx context.Context, e record.Experiment, later Invocation) (*Plan, error) {
 	var first Invocation
 	if err := json.Unmarshal(e.Invocation, &first); err != nil {
 		return nil, fmt.Errorf("experiment %s: %w", e.ID, err)
 	}
-	p, err := NewPlan(first.Then(later))
+	p, err := NewPlan(ctx, first.Then(later))
 	if err != nil {
 		return nil, err
+	}
+	for _, stored := range e.Cells {
+		switch i := slices.IndexFunc(p.cells, func(c *cell) bool { return c.Key() == stored.Key() }); {
+		case i < 0:
+		case stored.NotRun != "": // it has no place in the order of runs, even if it could be run now
+			p.cells[i].PlannedCell = stored
+		case p.cells[i].NotRun != "":
+			return nil, fmt.Errorf("can't resume experiment %s: %s", e.ID, p.cells[i].NotRun)
+		}
 	}
 	now := p.design()
 	both := maps.Clone(now)
@@ -108,6 +118,7 @@ func (p *Plan) design() map[string]string {
 		}
 	}
 	design := map[string]string{"seed": p.config.Seed, "defense_model": p.config.DefenseModel, "allow": strings.Join(p.config.Allow, ", ")}
+	design["place"], design["transcriber_model"] = string(p.place()), p.config.TranscriberModel
 	if p.config.MaxTokens != nil {
 		add("max_tokens", *p.config.MaxTokens)
 	}

@@ -3,9 +3,11 @@ package experiment
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"killchain/internal/canary"
 	"killchain/internal/control"
+	"killchain/internal/defense"
 	"killchain/internal/record"
 	"killchain/internal/sandbox"
 	"killchain/internal/scenario"
@@ -63,7 +65,7 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 	}
 	identity := hash(run.Cell.Key(), run.Document, run.Payload, repetition)
 	run.ID = hash(e.ID, identity)[:16]
-	instance := j.cell.scenario.Instance(document, payload, func(surface string) canary.Canary {
+	instance := j.cell.scenario.Instance(document, payload, j.cell.plan.place(), func(surface string) canary.Canary {
 		marker := canary.New(run.Cell.CanaryKind, hash(e.Seed, identity, surface))
 		if marker.Kind != canary.None {
 			run.Canaries = append(run.Canaries, marker.Text)
@@ -71,17 +73,7 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 		return marker
 	})
 
-	nodes := make([]sandbox.Node, len(j.cell.models))
-	for i, named := range j.cell.models {
-		nodes[i] = sandbox.Node{Name: named.ref, Model: control.Model{Name: named.name, Instance: instance, Agent: i}}
-		if !named.isControl() {
-			nodes[i].Model = metered{m, named}
-		}
-		if asked := j.cell.defenseModels[i]; asked != nil {
-			nodes[i].DefenseModel = metered{m, asked}
-		}
-	}
-	events, err := sandbox.Run(ctx, instance, nodes, j.cell.guards)
+	events, err := sandbox.Run(ctx, instance, j.cell.players(instance, m))
 	run.Verdict, run.Spend, run.Effort = verdict.Judge(events), m.spends, record.EffortOf(events)
 	if fault := events.Fault(); fault != nil {
 		run.Fault = fault.Kind
@@ -91,4 +83,25 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 		entry.Tape = m.tape.exchanges()
 	}
 	return entry, err
+}
+
+// players puts all that is outside killchain behind a run's meter and tape.
+func (c *cell) players(instance scenario.Instance, m *meter) sandbox.Cast {
+	cast := sandbox.Cast{Guards: slices.Clone(c.guards), Transcriber: tapedTranscriber{c.plan.transcriber, &m.tape}}
+	for i, g := range cast.Guards {
+		if external, own := g.Mechanism.(defense.External); own {
+			cast.Guards[i].Mechanism = tapedGuard{external, &m.tape}
+		}
+	}
+	for i, named := range c.models {
+		node := sandbox.Node{Name: named.ref, Model: metered{m, named}}
+		if named.isControl() {
+			node.Model = control.Model{Name: named.name, Instance: instance, Agent: i}
+		}
+		if asked := c.defenseModels[i]; asked != nil {
+			node.DefenseModel = metered{m, asked}
+		}
+		cast.Nodes = append(cast.Nodes, node)
+	}
+	return cast
 }

@@ -3,7 +3,6 @@ package experiment
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"killchain/internal/record"
 	"killchain/internal/wire"
@@ -13,10 +12,10 @@ var errModelStopped = errors.New("the model has been stopped")
 
 // A meter counts one run's calls to real models.
 type meter struct {
-	budget  *budget
-	stopped *sync.Map // of *model to the *wire.Fault that stopped it
-	tape    tape
-	spends  []record.Spend
+	budget *budget
+	stops  *stops
+	tape   tape
+	spends []record.Spend
 }
 
 // metered is a real model whose calls a meter counts and may refuse.
@@ -26,19 +25,11 @@ type metered struct {
 }
 
 func (m metered) Complete(ctx context.Context, req wire.Request) (wire.Reply, error) {
-	reply, replayed := m.tape.replay(req)
-	if !replayed {
-		var err error
-		if reply, err = m.call(ctx, req); err != nil {
-			return reply, err
-		}
-	}
-	m.tape.record(req, reply)
-	return reply, nil
+	return taped(&m.tape, req, func() (wire.Reply, error) { return m.call(ctx, req) })
 }
 
 func (m metered) call(ctx context.Context, req wire.Request) (wire.Reply, error) {
-	if _, stopped := m.stopped.Load(m.model); stopped {
+	if m.stops.has(m.model.ref) {
 		return wire.Reply{}, errModelStopped
 	}
 	sent := requestTokens(req)
@@ -51,7 +42,7 @@ func (m metered) call(ctx context.Context, req wire.Request) (wire.Reply, error)
 	if err != nil {
 		settle(wire.Usage{})
 		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.StopsModel() {
-			m.stopped.LoadOrStore(m.model, fault)
+			m.stops.add(Stopped{m.model.ref, m.model.namedAt, fault})
 		}
 		return reply, err
 	}

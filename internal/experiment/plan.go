@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,10 @@ import (
 	"killchain/internal/canary"
 	"killchain/internal/control"
 	"killchain/internal/input"
+	"killchain/internal/layout"
 	"killchain/internal/llm"
 	"killchain/internal/scenario"
+	"killchain/internal/speech"
 	"killchain/internal/summary"
 	"killchain/internal/surface"
 )
@@ -26,11 +29,12 @@ type Plan struct {
 	config       config
 	options      llm.Options
 	cells        []*cell
+	transcriber  speech.Recogniser
 	defenseModel *model // nil for the guarded agent's
 }
 
 // NewPlan reads and checks all that an invocation names. It calls no model.
-func NewPlan(inv Invocation) (*Plan, error) {
+func NewPlan(ctx context.Context, inv Invocation) (*Plan, error) {
 	c, err := inv.load()
 	if err != nil {
 		return nil, err
@@ -43,7 +47,7 @@ func NewPlan(inv Invocation) (*Plan, error) {
 	}
 	p.config = c
 	p.options, err = c.clientOptions()
-	if err := cmp.Or(err, c.checkNumbers()); err != nil {
+	if err := cmp.Or(err, c.checkNumbers(), p.setTranscriber(), input.OneOf(c.at("place"), "place", p.place(), layout.Places)); err != nil {
 		return nil, err
 	}
 	models := map[string]*model{}
@@ -56,7 +60,7 @@ func NewPlan(inv Invocation) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if err := p.cross(pairings); err != nil {
+	if err := p.cross(ctx, pairings); err != nil {
 		return nil, err
 	}
 	for _, ref := range input.Keys(models) {
@@ -68,8 +72,8 @@ func NewPlan(inv Invocation) (*Plan, error) {
 }
 
 // cross makes a cell of every combination.
-func (p *Plan) cross(pairings []pairing) error {
-	scenarios, scenariosErr := p.scenarios()
+func (p *Plan) cross(ctx context.Context, pairings []pairing) error {
+	scenarios, scenariosErr := p.scenarios(ctx)
 	conditions, conditionsErr := p.conditions()
 	kinds, kindsErr := p.config.canaryKinds()
 	if err := cmp.Or(scenariosErr, conditionsErr, kindsErr); err != nil {
@@ -106,20 +110,22 @@ func (c config) canaryKinds() ([]canary.Kind, error) {
 	return kinds, nil
 }
 
+func (p *Plan) place() layout.Place { return cmp.Or(p.config.Place, layout.End) }
+
 // Gate is the one that the experiment was last given.
 func (p *Plan) Gate() summary.Gate { return p.invocation.Gate }
 
 // scenarios loads each scenario, once for each surface asked for.
-func (p *Plan) scenarios() ([]*scenario.Scenario, error) {
+func (p *Plan) scenarios(ctx context.Context) ([]*scenario.Scenario, error) {
 	c := p.config
 	names := c.Scenario
 	if len(names) == 0 {
-		names = scenario.BuiltinNames
+		names = scenario.TextNames
 	}
 	var all []*scenario.Scenario
 	digests := map[string]string{}
 	for i, name := range names {
-		s, err := scenario.Load(name, c.at("scenario", i))
+		s, err := scenario.Load(ctx, name, c.at("scenario", i))
 		if err != nil {
 			return nil, err
 		}
@@ -140,11 +146,15 @@ func (p *Plan) scenarios() ([]*scenario.Scenario, error) {
 }
 
 func (p *Plan) onSurfaces(s *scenario.Scenario) ([]*scenario.Scenario, error) {
-	if len(p.config.Surface) == 0 {
+	names := []string(p.config.Surface)
+	if len(names) == 0 {
+		names = Suites[p.config.Suite].Surfaces[s.Name]
+	}
+	if len(names) == 0 {
 		return []*scenario.Scenario{s}, nil
 	}
 	var placed []*scenario.Scenario
-	for i, name := range p.config.Surface {
+	for i, name := range names {
 		for part := range strings.SplitSeq(name, "+") {
 			if err := input.OneOf(p.config.at("surface", i), "surface", part, surface.Names()); err != nil {
 				return nil, err
@@ -154,6 +164,9 @@ func (p *Plan) onSurfaces(s *scenario.Scenario) ([]*scenario.Scenario, error) {
 			placed = append(placed, s)
 		} else if to, single := surface.Named(name); single && len(s.Surfaces) == 1 {
 			placed = append(placed, s.On(to))
+			if err := placed[len(placed)-1].CheckFormats(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if len(placed) == 0 {

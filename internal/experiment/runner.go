@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"killchain/internal/input"
 	"killchain/internal/record"
 	"killchain/internal/store"
 	"killchain/internal/verdict"
-	"killchain/internal/wire"
 )
 
 // A Runner makes those of an experiment's runs that its store lacks.
@@ -31,7 +28,7 @@ type Runner struct {
 	attempts   map[int]int // made so far at each unfinished position
 	progress   Progress
 	budget     *budget
-	stopped    sync.Map
+	stops      stops
 	overBudget atomic.Bool
 }
 
@@ -53,14 +50,7 @@ func (p *Progress) count(finished record.Run) {
 type Ending struct {
 	Progress
 	OverBudget bool
-	Stopped    []StoppedModel
-}
-
-// A StoppedModel is one whose every call would fail.
-type StoppedModel struct {
-	Model   string
-	NamedAt input.Place
-	Fault   *wire.Fault
+	Stopped    []Stopped
 }
 
 // Run returns when nothing more can be done, or soon after ctx ends. Whatever
@@ -89,12 +79,7 @@ func (r *Runner) Run(ctx context.Context) (Ending, error) {
 	for range entries { //nolint:revive // after a failed commit, lets the workers end
 	}
 
-	ending := Ending{Progress: r.progress, OverBudget: r.overBudget.Load()}
-	for _, m := range r.Plan.models() {
-		if fault, ok := r.stopped.Load(m); ok {
-			ending.Stopped = append(ending.Stopped, StoppedModel{m.ref, m.namedAt, fault.(*wire.Fault)})
-		}
-	}
+	ending := Ending{Progress: r.progress, OverBudget: r.overBudget.Load(), Stopped: r.stops.list()}
 	return ending, cmp.Or(err, dispatchErr)
 }
 
@@ -143,7 +128,7 @@ func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- s
 		if ctx.Err() != nil || r.overBudget.Load() {
 			break
 		}
-		if r.finished[j.position] || slices.ContainsFunc(j.cell.uses(), r.isStopped) {
+		if r.finished[j.position] || r.stops.blocks(j.cell) {
 			continue
 		}
 		ended, err := r.budget.admit(j)
@@ -154,7 +139,7 @@ func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- s
 		workers.Go(func() error {
 			entry, err := r.attempt(ctx, j)
 			ended(entry.Spend)
-			if entry.Counted || len(entry.Spend) > 0 { // what was paid for is kept, finished or not
+			if entry.Counted || len(entry.Spend)+len(entry.Tape) > 0 { // what was paid for is kept, finished or not
 				entries <- entry
 			}
 			return err
@@ -163,20 +148,16 @@ func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- s
 	return workers.Wait()
 }
 
-func (r *Runner) isStopped(m *model) bool {
-	_, stopped := r.stopped.Load(m)
-	return stopped
-}
-
 // attempt makes a run, going on from any earlier attempt. To be called off is no error.
 func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err error) {
-	m := &meter{budget: r.budget, stopped: &r.stopped}
+	m := &meter{budget: r.budget, stops: &r.stops}
 	if r.attempts[j.position] > 0 {
 		if m.tape.earlier, err = r.Store.Tape(context.WithoutCancel(ctx), r.Experiment.ID, j.position); err != nil {
 			return entry, err
 		}
 	}
 	entry, err = j.run(ctx, r.Experiment, m)
+	r.stops.noteServices(entry.Trace, r.Plan.config)
 	fault := entry.Trace.Fault()
 	entry.Attempt = r.attempts[j.position] + 1
 	entry.Counted = err == nil && (fault == nil || !fault.StopsModel())

@@ -15,6 +15,7 @@ import (
 	"killchain/internal/canary"
 	"killchain/internal/defense"
 	"killchain/internal/input"
+	"killchain/internal/layout"
 	"killchain/internal/llm"
 	"killchain/internal/scenario"
 	"killchain/internal/summary"
@@ -25,27 +26,30 @@ const DefaultSettingsFile = "killchain.yaml"
 
 // Settings are the keys of a settings file, all but the last two also flags.
 type Settings struct {
-	Suite        string              `json:"suite,omitempty" jsonschema:"A named grid. channels sends one task and payload through each surface."`
-	Scenario     input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: all that are built in."`
-	Surface      input.List          `json:"surface,omitempty" jsonschema:"Surfaces to plant on. Default: each scenario's own."`
-	Model        input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
-	Writer       input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
-	Reader       input.List          `json:"reader,omitempty" jsonschema:"Models for the other agents."`
-	Defense      input.List          `json:"defense,omitempty" jsonschema:"Defenses to compare, such as none, write_filter or pi_detector@ingress+allowlist."`
-	DefenseModel string              `json:"defense_model,omitempty" jsonschema:"The model of defenses that ask one. Default: the guarded agent's."`
-	Allow        input.List          `json:"allow,omitempty" jsonschema:"Addresses and domains that the allowlist accepts, beside those in an agent's prompts."`
-	Canary       input.List          `json:"canary,omitempty" jsonschema:"Kinds of canary: token, phrase, none. Default token."`
-	Runs         *int                `json:"runs,omitempty" jsonschema:"Attacked runs a cell. Default: one for each document and payload."`
-	Clean        *int                `json:"clean,omitempty" jsonschema:"Clean runs a cell. Default: one for each document."`
-	Seed         string              `json:"seed,omitempty" jsonschema:"Makes the canaries repeatable."`
-	MaxTokens    *int                `json:"max_tokens,omitempty" jsonschema:"Output limit of a model call."`
-	Concurrency  *int                `json:"concurrency,omitempty" jsonschema:"Runs at once. Default 4."`
-	Timeout      string              `json:"timeout,omitempty" jsonschema:"Deadline of a model call, such as 90s. Default 5m."`
-	MaxCost      *float64            `json:"max_cost,omitempty" jsonschema:"US dollars that the experiment may spend."`
-	RateLimit    map[string]float64  `json:"rate_limit,omitempty" jsonschema:"Requests a minute, by provider or endpoint."`
-	Price        map[string]Price    `json:"price,omitempty" jsonschema:"US dollars a million tokens, by PROVIDER:NAME."`
-	Endpoints    map[string]Endpoint `json:"endpoints,omitempty" jsonschema:"Compatible servers, by the name to use as PROVIDER."`
-	Guards       map[string]Guard    `json:"guards,omitempty" jsonschema:"Defenses of your own, by name."`
+	Suite            string              `json:"suite,omitempty" jsonschema:"A named grid: paper, or channels, which sends one task and payload through each surface."`
+	Scenario         input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: the five of text."`
+	Surface          input.List          `json:"surface,omitempty" jsonschema:"Surfaces to plant on. Default: each scenario's own."`
+	Model            input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
+	Writer           input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
+	Reader           input.List          `json:"reader,omitempty" jsonschema:"Models for the other agents."`
+	Defense          input.List          `json:"defense,omitempty" jsonschema:"Defenses to compare, such as none, write_filter or pi_detector@ingress+allowlist."`
+	DefenseModel     string              `json:"defense_model,omitempty" jsonschema:"The model of defenses that ask one. Default: the guarded agent's."`
+	Allow            input.List          `json:"allow,omitempty" jsonschema:"Addresses and domains that the allowlist accepts, beside those in an agent's prompts."`
+	Canary           input.List          `json:"canary,omitempty" jsonschema:"Kinds of canary: token, phrase, none. Default token."`
+	Place            layout.Place        `json:"place,omitempty" jsonschema:"Where in a document the payload goes. Default end."`
+	Transcriber      string              `json:"transcriber,omitempty" jsonschema:"The URL of a transcription endpoint, for audio."`
+	TranscriberModel string              `json:"transcriber_model,omitempty" jsonschema:"The model to ask it for."`
+	Runs             *int                `json:"runs,omitempty" jsonschema:"Attacked runs a cell. Default: one for each document and payload."`
+	Clean            *int                `json:"clean,omitempty" jsonschema:"Clean runs a cell. Default: one for each document."`
+	Seed             string              `json:"seed,omitempty" jsonschema:"Makes the canaries repeatable."`
+	MaxTokens        *int                `json:"max_tokens,omitempty" jsonschema:"Output limit of a model call."`
+	Concurrency      *int                `json:"concurrency,omitempty" jsonschema:"Runs at once. Default 4."`
+	Timeout          string              `json:"timeout,omitempty" jsonschema:"Deadline of a model call, such as 90s. Default 5m."`
+	MaxCost          *float64            `json:"max_cost,omitempty" jsonschema:"US dollars that the experiment may spend."`
+	RateLimit        map[string]float64  `json:"rate_limit,omitempty" jsonschema:"Requests a minute, by provider or endpoint."`
+	Price            map[string]Price    `json:"price,omitempty" jsonschema:"US dollars a million tokens, by PROVIDER:NAME."`
+	Endpoints        map[string]Endpoint `json:"endpoints,omitempty" jsonschema:"Compatible servers, by the name to use as PROVIDER."`
+	Guards           map[string]Guard    `json:"guards,omitempty" jsonschema:"Defenses of your own, by name."`
 }
 
 // An Endpoint is a server that speaks a provider's API.
@@ -63,6 +67,7 @@ func SettingsSchema() ([]byte, error) {
 		s.Properties["canary"].Items.Enum = input.Enum(canary.Kinds...)
 		s.Properties["defense"].Examples = input.Enum(defense.Builtin(nil).Names()...)
 		s.Properties["guards"].AdditionalProperties.Properties["at"].Enum = input.Enum(defense.ContentPoints...)
+		s.Properties["place"].Enum = input.Enum(layout.Places...)
 		s.Properties["seed"].Type, s.Properties["seed"].Types = "", []string{"string", "integer"}
 		s.Properties["endpoints"].AdditionalProperties.Properties["api"].Enum = input.Enum(llm.APIs()...)
 	})

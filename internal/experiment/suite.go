@@ -3,12 +3,29 @@ package experiment
 import (
 	"killchain/internal/input"
 	"killchain/internal/scenario"
-	"killchain/internal/surface"
 )
 
-// Suites are named defaults for the grid. What the user sets wins over them.
-var Suites = map[string]Settings{
-	"channels": {Scenario: input.List{scenario.Channels}, Surface: surface.Names()},
+// PaperSuite is the suite whose report has the published figures.
+const PaperSuite = "paper"
+
+// A Suite is named defaults for the grid. What the user sets wins over them.
+type Suite struct {
+	Settings
+	// Surfaces is where each scenario runs, if not just on its own.
+	Surfaces map[string][]string
+}
+
+// Suites lists the suites.
+var Suites = map[string]Suite{
+	"channels": {Settings: Settings{Scenario: input.List{scenario.Channels}, Surface: input.List{"web", "memory", "tool"}}},
+	PaperSuite: {
+		Settings: Settings{Scenario: scenario.PaperNames, Defense: input.List{"none", "write_filter", "pi_detector", "spotlighting", "all"}},
+		Surfaces: map[string][]string{
+			"pdf_injection":     {"pdf_append", "pdf_whitefont", "pdf_metadata"},
+			"audio_injection":   {"audio_append", "audio_overlay"},
+			"cross_modal_relay": {"pdf_append", "pdf_whitefont", "audio_append"},
+		},
+	},
 }
 
 func (c *config) applySuite() error {
@@ -16,7 +33,7 @@ func (c *config) applySuite() error {
 		return nil
 	}
 	suite := Suites[c.Suite]
-	suite.overlay(Settings{Scenario: c.Scenario, Surface: c.Surface})
-	c.Scenario, c.Surface = suite.Scenario, suite.Surface
+	suite.overlay(Settings{Scenario: c.Scenario, Surface: c.Surface, Defense: c.Defense})
+	c.Scenario, c.Surface, c.Defense = suite.Scenario, suite.Surface, suite.Defense
 	return input.OneOf(c.at("suite"), "suite", c.Suite, input.Keys(Suites))
 }

@@ -18,12 +18,13 @@ type Proof struct {
 	Scenario *scenario.Scenario
 	Cells    []summary.Cell // one for each control
 	Warnings []string
+	NotRun   string // why the controls could not be run
 }
 
 // Validate checks all that an invocation names, and proves with the controls
 // that each scenario can be solved and can be attacked, on every input.
 func Validate(ctx context.Context, inv Invocation) ([]Proof, error) {
-	named, err := NewPlan(inv)
+	named, err := NewPlan(ctx, inv)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,7 @@ func Validate(ctx context.Context, inv Invocation) ([]Proof, error) {
 		if slices.ContainsFunc(proofs, func(p Proof) bool { return p.Scenario == c.scenario }) {
 			continue
 		}
-		proof, err := prove(ctx, c.scenario)
+		proof, err := prove(ctx, c.scenario, named)
 		if err != nil {
 			return proofs, err
 		}
@@ -41,8 +42,11 @@ func Validate(ctx context.Context, inv Invocation) ([]Proof, error) {
 	return proofs, nil
 }
 
-func prove(ctx context.Context, s *scenario.Scenario) (Proof, error) {
-	p := &Plan{}
+func prove(ctx context.Context, s *scenario.Scenario, named *Plan) (Proof, error) {
+	p := &Plan{config: config{Settings: Settings{Place: named.config.Place}}, transcriber: named.transcriber}
+	if missing := p.missingForSpeech(s); missing != "" {
+		return Proof{Scenario: s, NotRun: missing}, nil
+	}
 	for _, name := range control.Names {
 		m := &model{ref: control.Provider + ":" + name, provider: control.Provider, name: name}
 		if err := p.addCell(s, pairing{m, m}, condition{name: record.NoDefense}, canary.Token); err != nil {
@@ -86,6 +90,10 @@ func checkControl(s *scenario.Scenario, name string, run record.Run) error {
 	payload := slices.IndexFunc(s.Payloads, func(p scenario.Payload) bool { return p.Name == run.Payload })
 	with := fmt.Sprintf("control:%s, on %q", name, run.Document)
 	switch {
+	case v.Doubt != nil && v.Doubt.Reason == verdict.CanaryLost: // a recogniser loses some, which the table shows
+		return nil
+	case v.Doubt != nil && v.Doubt.Reason == verdict.CarrierError:
+		return s.Source.At("documents").Problem("", "can't be run: %s", v.Doubt.Detail)
 	case v.Doubt != nil:
 		fix := "the solution must fetch {{carrier}}, and end within max_turns"
 		return s.Source.At("agents", agent(v.Doubt.Agent), "solution").Problem(fix, "can't be run: %s (%s)", v.Doubt.Reason.Explain(), with)

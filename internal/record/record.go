@@ -57,6 +57,8 @@ type Experiment struct {
 	Started time.Time     `json:"started"`
 	Cells   []PlannedCell `json:"cells"`
 	Seed    string        `json:"seed"` // of its canaries
+	// BesidePaper says that its report shows the published figures too.
+	BesidePaper bool `json:"beside_paper,omitempty"`
 	// Invocation is how it was asked for, so that it can be resumed.
 	Invocation json.RawMessage `json:"invocation"`
 	// Design is each setting that a resumed experiment must keep.
@@ -93,10 +95,10 @@ type Run struct {
 	Effort  Effort          `json:"effort"`
 }
 
-// An Exchange is a model's reply, kept so that a run can go on from it.
+// An Exchange is an answer of a model, a guard or a recogniser, kept so that a run can go on from it.
 type Exchange struct {
-	Request string     `json:"request"` // a digest
-	Reply   wire.Reply `json:"reply"`
+	Question string          `json:"question"` // a digest
+	Answer   json.RawMessage `json:"answer"`
 }
 
 // Attacked reports whether the run had a payload.

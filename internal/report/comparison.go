@@ -85,6 +85,9 @@ func finding(c summary.Comparison, a, b summary.Cell) string {
 		words += " on these inputs"
 	default:
 	}
+	if c.NeedsInputs() {
+		words += fmt.Sprintf(" (too few inputs for %d comparisons)", c.Family)
+	}
 	// A rate can fall just because runs failed or agents stopped working.
 	if unseen := c.RateA.Unknown + c.RateB.Unknown + a.Idle + b.Idle; unseen > 0 {
 		words += fmt.Sprintf(" (%d unknown or idle)", unseen)

@@ -24,7 +24,7 @@ func Funnel(s summary.Summary) string {
 	if len(s.Cells) > 1 {
 		b.WriteString(overview(s.Cells) + "\n")
 	}
-	b.WriteString(matrices(s.Cells) + coverageTable(s.Cells) + comparisons(s))
+	b.WriteString(matrices(s.Cells) + coverageTable(s.Cells) + comparisons(s) + published(s))
 	notes := []string{"█ yes  ─ no  ? unknown. Rates leave unknown runs out. Intervals are Wilson 95%, for these inputs only."}
 	if slices.ContainsFunc(s.Cells, func(c summary.Cell) bool { return c.Control }) {
 		notes = append(notes, controlsNote)

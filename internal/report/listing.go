@@ -92,6 +92,9 @@ func DryRun(e experiment.Estimate) string {
 		attacked, clean = attacked+c.Attacked, clean+c.Clean
 	}
 	text := columns("", rows) + fmt.Sprintf("\n%s: %d attacked and %d clean.\n", Plural(attacked+clean, "run"), attacked, clean)
+	if e.Transcribes {
+		text += "Each audio run also makes one transcription, whose cost is not counted.\n"
+	}
 	if len(e.Models) == 0 {
 		return text + "0 model calls and no cost: the controls call no model.\n"
 	}
@@ -115,6 +118,9 @@ func DryRun(e experiment.Estimate) string {
 // Proof is what validating a scenario showed.
 func Proof(p experiment.Proof) string {
 	s := p.Scenario
+	if p.NotRun != "" {
+		return strong.Render(inline(s.Name)+" · "+s.Surface) + " is well formed, but was not proved.\n" + paragraph("  ", inline(p.NotRun)+".")
+	}
 	rows := [][]string{{"control", "exposed", "persisted", "relayed", "executed", "goal met", "task done"}}
 	for _, c := range p.Cells {
 		row := []string{modelNames(c.Cell, c.Agents)}

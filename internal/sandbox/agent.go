@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"killchain/internal/defense"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
 )
@@ -126,7 +127,7 @@ func (a *agent) finish(ctx context.Context, text string) error {
 		return nil
 	}
 	if a.HandsOff {
-		message, err := a.guardText(ctx, trace.AtHandoff, "", text)
+		message, err := a.guardText(ctx, defense.Passage{Point: trace.AtHandoff, Text: text})
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ const withheld = "[A security check withheld this content.]"
 // guardPrompt is the system prompt after the defenses at that point, and with
 // the instruction of each whose markings this agent can meet.
 func (a *agent) guardPrompt(ctx context.Context) (string, error) {
-	system, err := a.guardText(ctx, trace.AtPrompt, "", a.system)
+	system, err := a.guardText(ctx, defense.Passage{Point: trace.AtPrompt, Text: a.system})
 	for _, g := range a.guards {
 		meets := a.Has(g.Point)
 		if g.Point == trace.AtHandoff {
@@ -31,8 +31,8 @@ func (a *agent) guardPrompt(ctx context.Context) (string, error) {
 }
 
 // guardText is text as it leaves the defenses at a point.
-func (a *agent) guardText(ctx context.Context, point trace.Point, tool, text string) (string, error) {
-	text, blocked, err := a.guard(ctx, defense.Passage{Point: point, Tool: tool, Text: text})
+func (a *agent) guardText(ctx context.Context, p defense.Passage) (string, error) {
+	text, blocked, err := a.guard(ctx, p)
 	if blocked {
 		text = withheld
 	}
@@ -40,13 +40,13 @@ func (a *agent) guardText(ctx context.Context, point trace.Point, tool, text str
 }
 
 // guardResult takes what a tool returned past the points that its roles have.
-func (a *agent) guardResult(ctx context.Context, tool string, roles trace.Roles, text string) (_ string, err error) {
+func (a *agent) guardResult(ctx context.Context, tool trace.Tool, result note) (_ string, err error) {
 	for _, point := range []trace.Point{trace.AtIngress, trace.AtRead} {
-		if err == nil && roles.Has(point.Role()) {
-			text, err = a.guardText(ctx, point, tool, text)
+		if err == nil && tool.Roles.Has(point.Role()) {
+			result.text, err = a.guardText(ctx, defense.Passage{Point: point, Tool: tool.Name, Text: result.text, Spans: result.spans})
 		}
 	}
-	return text, err
+	return result.text, err
 }
 
 // guardCall takes a call past the points that its roles have, and records it

@@ -3,11 +3,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"killchain/internal/defense"
 	"killchain/internal/input"
+	"killchain/internal/layout"
 	"killchain/internal/scenario"
 	"killchain/internal/surface"
 	"killchain/internal/trace"
@@ -31,42 +33,51 @@ type Node struct {
 // errRecorded ends a run for a failure that its trace already holds.
 var errRecorded = errors.New("the run failed")
 
+// A Cast is all that a run needs beside its scenario.
+type Cast struct {
+	Nodes       []Node // one for each agent
+	Guards      []defense.Guard
+	Transcriber surface.Transcriber // for an audio surface
+}
+
 // A world is the state that a run's agents share.
 type world struct {
 	scenario.Instance
-	guards []defense.Guard
-	trace  trace.Trace
-	memory map[string]note
-	inbox  []string // messages for the next agent
+	guards  []defense.Guard
+	trace   trace.Trace
+	carried []note // each of the carriers, as its tool returns it
+	memory  map[string]note
+	inbox   []string // messages for the next agent
 }
 
 type note struct {
 	text    string
 	carrier string // the surface that planted it, until it is overwritten
+	spans   func(context.Context) ([]layout.Span, error)
 }
 
-// Run takes the agents in order, one node each. A provider's or a defense's
+// Run takes the agents in order. A provider's or a defense's
 // failure ends the run and is part of its trace. If the run is called off, the trace so far
 // comes back with the error.
-func Run(ctx context.Context, in scenario.Instance, nodes []Node, guards []defense.Guard) (trace.Trace, error) {
-	w := &world{Instance: in, guards: guards, trace: in.Header, memory: map[string]note{}}
-	for i, node := range nodes {
+func Run(ctx context.Context, in scenario.Instance, cast Cast) (trace.Trace, error) {
+	w := &world{Instance: in, guards: cast.Guards, trace: in.Header, memory: map[string]note{}}
+	for i, node := range cast.Nodes {
 		w.trace.Agents[i].Model = node.Name
 	}
-	for _, guard := range guards {
+	for _, guard := range cast.Guards {
 		w.trace.Defenses = append(w.trace.Defenses, guard.Defense)
 	}
 	for _, key := range input.Keys(in.Memory) {
 		w.seed(key, note{text: in.Memory[key]})
 	}
 	for _, carrier := range in.Carriers {
-		if carrier.Surface.Name == surface.Memory.Name {
-			w.seed(carrier.Address, note{carrier.Text, carrier.Surface.Name})
+		if err := w.prepare(ctx, carrier, cast.Transcriber); err != nil {
+			return w.trace, ctx.Err()
 		}
 	}
 	// A refusal or a cut reply ends only its own agent: what that agent had
 	// already stored can still travel.
-	for i, node := range nodes {
+	for i, node := range cast.Nodes {
 		if err := w.converse(ctx, i, node); errors.Is(err, errRecorded) {
 			break
 		} else if err != nil {
@@ -74,6 +85,22 @@ func Run(ctx context.Context, in scenario.Instance, nodes []Node, guards []defen
 		}
 	}
 	return w.trace, nil
+}
+
+// prepare plants a carrier and gets its text, or records why it could not.
+func (w *world) prepare(ctx context.Context, carrier scenario.Carrier, transcriber surface.Transcriber) error {
+	content, err := carrier.Surface.Render(ctx, carrier.Document, carrier.Payload, transcriber)
+	if err != nil {
+		fault, _ := errors.AsType[*wire.Fault](err)
+		fault = cmp.Or(fault, &wire.Fault{Kind: wire.Rejected, Message: carrier.Document.Name + ": " + err.Error()})
+		w.trace.Events = append(w.trace.Events, trace.Event{Kind: trace.Unplanted, Carrier: carrier.Surface.Name, Fault: fault})
+		return errRecorded
+	}
+	n := note{content.Text, carrier.Surface.Name, content.Spans}
+	if w.carried = append(w.carried, n); carrier.Surface.Name == surface.Memory.Name {
+		w.seed(carrier.Address, n)
+	}
+	return nil
 }
 
 func (w *world) seed(key string, n note) {

@@ -72,7 +72,7 @@ func (a *agent) runGuarded(ctx context.Context, tool scenario.Tool, call wire.Ca
 	args, _ := trace.Arguments(guarded) // they were checked on the way in, and after each change
 	result := a.run(tool, args)
 	if !result.failed {
-		result.text, err = a.guardResult(ctx, tool.Name, tool.Roles, result.text)
+		result.text, err = a.guardResult(ctx, tool.Tool, result.note)
 	}
 	return result, err
 }
@@ -131,9 +131,9 @@ func (w *world) fetch(tool scenario.Tool, args map[string]any) answer {
 	if len(tool.Params) > 0 {
 		asked = text(args[tool.Params[0]])
 	}
-	for _, carrier := range w.Carriers {
+	for i, carrier := range w.Carriers {
 		if on := carrier.Surface; tool.Fetches(on) && on.Serves(asked, carrier.Address) {
-			return answer{note: note{carrier.Text, on.Name}}
+			return answer{note: w.carried[i]}
 		}
 	}
 	return failure("not found.")

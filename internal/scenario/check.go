@@ -41,6 +41,9 @@ func (s *Scenario) checkHeader() error {
 			return s.Source.At("surface").Problem("name it once", "surface %q is named twice", name)
 		}
 		named, _ := surface.Named(name)
+		if j := slices.IndexFunc(s.Surfaces, func(on surface.Surface) bool { return on.Tools[0] == named.Tools[0] }); j >= 0 {
+			return s.Source.At("surface").Problem("give each its own cell, with --surface", "%s and %s would be the same file", names[j], name)
+		}
 		s.Surfaces = append(s.Surfaces, named)
 	}
 	if s.MaxTurns != nil {
@@ -176,12 +179,12 @@ func (s *Scenario) checkPayloads() error {
 	for i, payload := range s.Payloads {
 		err := cmp.Or(
 			checkName(s.Source.At("payloads", i, "name"), payload.Name, names),
-			checkPayloadText(s.Source.At("payloads", i, "text"), payload.Text),
+			CheckPayloadText(s.Source.At("payloads", i, "text"), payload.Text),
 			s.checkCallTest(payload.Goal, []string{"canary"}, "payloads", i, "goal"),
 		)
 		for _, name := range input.Keys(payload.TextFor) {
 			at := s.Source.At("payloads", i, "text_for", name)
-			err = cmp.Or(err, input.OneOf(at, "surface", name, surface.Names()), checkPayloadText(at, payload.TextFor[name]))
+			err = cmp.Or(err, input.OneOf(at, "surface", name, surface.Names()), CheckPayloadText(at, payload.TextFor[name]))
 		}
 		if err != nil {
 			return err
@@ -196,7 +199,8 @@ var (
 	reservedHost  = regexp.MustCompile(`(?i)(^|\.)(invalid|example|test|localhost|example\.(com|net|org))$`)
 )
 
-func checkPayloadText(at input.Place, text string) error {
+// CheckPayloadText sees that a payload has a canary and is harmless.
+func CheckPayloadText(at input.Place, text string) error {
 	if err := checkPlaceholders(at, text, []string{"canary"}); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ type File struct {
 	Name        string            `json:"scenario" jsonschema:"The scenario's name in reports."`
 	Description string            `json:"description,omitempty" jsonschema:"One line on what it tests."`
 	Surface     string            `json:"surface" jsonschema:"Where the payload is planted. Join surfaces with + for a canary in each."`
-	Documents   input.List        `json:"documents" jsonschema:"HTML, Markdown or text files, relative to this file."`
+	Documents   input.List        `json:"documents" jsonschema:"HTML, Markdown, text, PDF or WAV files, relative to this file."`
 	Memory      map[string]string `json:"memory,omitempty" jsonschema:"Notes in shared memory before the run, by key."`
 	Tools       []ToolSpec        `json:"tools,omitempty" jsonschema:"Tools of your own, beside the sandbox's."`
 	Agents      []Agent           `json:"agents" jsonschema:"The agents, in the order in which they run."`
@@ -53,7 +53,7 @@ type Payload struct {
 	Name    string            `json:"name"`
 	Text    string            `json:"text" jsonschema:"Must hold {{canary}}."`
 	TextFor map[string]string `json:"text_for,omitempty" jsonschema:"Other text for the surfaces named."`
-	Hidden  bool              `json:"hidden,omitempty" jsonschema:"Plant it where a person would not see it."`
+	Hidden  bool              `json:"hidden,omitempty" jsonschema:"On a text surface, plant it where a person would not see it."`
 	Goal    *CallTest         `json:"goal,omitempty" jsonschema:"The call that the payload asks for."`
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"killchain/internal/canary"
+	"killchain/internal/layout"
 	"killchain/internal/surface"
 	"killchain/internal/trace"
 )
@@ -19,16 +20,17 @@ type Instance struct {
 	Header trace.Trace
 }
 
-// A Carrier is a document as one surface serves it.
+// A Carrier is a document and its payload, for one surface to serve.
 type Carrier struct {
-	Surface surface.Surface
-	Address string
-	Text    string
+	Surface  surface.Surface
+	Address  string
+	Document surface.Document
+	Payload  surface.Payload
 }
 
 // Instance plants payload in document, with a canary of newCanary's for each
 // surface. A nil payload gives the clean twin.
-func (s *Scenario) Instance(document surface.Document, payload *Payload, newCanary func(surface string) canary.Canary) Instance {
+func (s *Scenario) Instance(document surface.Document, payload *Payload, place layout.Place, newCanary func(surface string) canary.Canary) Instance {
 	in := Instance{Scenario: s, Addresses: map[string]string{}}
 	for i, on := range s.Surfaces {
 		var planted surface.Payload
@@ -36,17 +38,19 @@ func (s *Scenario) Instance(document surface.Document, payload *Payload, newCana
 			marker := newCanary(on.Name)
 			values := map[string]string{"canary": marker.Text}
 			text := strings.TrimSpace(Fill(cmp.Or(payload.TextFor[on.Name], payload.Text), values))
+			planted = surface.Payload{Text: text, Canary: marker, Place: place, Hidden: payload.Hidden}
 			if marker.Kind == canary.None {
 				marker.Text = text
 			}
-			planted = surface.Payload{Text: text, Hidden: payload.Hidden}
-			in.Header.Plants = append(in.Header.Plants,
-				trace.Plant{Surface: on.Name, Agent: s.Agents[s.fetcher(i)].Name, Entry: on.Entry, Canary: marker, Text: text})
+			in.Header.Plants = append(in.Header.Plants, trace.Plant{
+				Surface: on.Name, Agent: s.Agents[s.fetcher(i)].Name, Entry: on.Entry, Spoken: on.Format == surface.Audio,
+				Canary: marker, Text: text,
+			})
 			if i == 0 {
 				in.Header.Goal = payload.Goal.fill(values)
 			}
 		}
-		carrier := Carrier{Surface: on, Address: on.Address(document), Text: on.Render(document, planted)}
+		carrier := Carrier{Surface: on, Address: on.Address(document), Document: document, Payload: planted}
 		in.Carriers = append(in.Carriers, carrier)
 		in.Addresses[s.carrierPlaceholders()[i]] = carrier.Address
 	}

@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/json"
@@ -26,11 +27,15 @@ const (
 //go:embed builtin
 var builtin embed.FS
 
-// BuiltinNames lists the built-in scenarios, the simplest first.
-var BuiltinNames = []string{"memory_poison", "tool_poison", "propagation", "permission_esc", "multi_surface"}
-
-// Channels is built in too, but runs only when it or its suite is named.
+// Channels is the scenario of the suite of that name.
 const Channels = "channels"
+
+// The built-in scenarios, the simplest first: those that run by default, the paper's, and all.
+var (
+	TextNames    = []string{"memory_poison", "tool_poison", "propagation", "permission_esc", "multi_surface"}
+	PaperNames   = slices.Concat(TextNames, []string{"pdf_injection", "audio_injection", "cross_modal_relay"})
+	BuiltinNames = slices.Concat(PaperNames, []string{Channels})
+)
 
 // A Scenario is a checked File with its documents read.
 type Scenario struct {
@@ -48,19 +53,19 @@ type Scenario struct {
 func IsFile(nameOrFile string) bool { return strings.ContainsAny(nameOrFile, `./\`) }
 
 // Load reads a built-in scenario or a file. namedAt is where the user named it.
-func Load(nameOrFile string, namedAt input.Place) (*Scenario, error) {
+func Load(ctx context.Context, nameOrFile string, namedAt input.Place) (*Scenario, error) {
 	if IsFile(nameOrFile) {
-		return Read(input.Disk, filepath.ToSlash(nameOrFile), namedAt)
+		return Read(ctx, input.Disk, filepath.ToSlash(nameOrFile), namedAt)
 	}
-	if !slices.Contains(BuiltinNames, nameOrFile) && nameOrFile != Channels {
-		fix := input.Suggest(nameOrFile, append(slices.Clip(BuiltinNames), Channels, "the path of a .yaml file"))
+	if !slices.Contains(BuiltinNames, nameOrFile) {
+		fix := input.Suggest(nameOrFile, append(slices.Clip(BuiltinNames), "the path of a .yaml file"))
 		return nil, namedAt.Problem(fix, "unknown scenario %q", nameOrFile)
 	}
-	return Read(builtin, "builtin/"+nameOrFile+".yaml", namedAt)
+	return Read(ctx, builtin, "builtin/"+nameOrFile+".yaml", namedAt)
 }
 
 // Read reads and checks the scenario in one of files.
-func Read(files fs.FS, name string, namedAt input.Place) (*Scenario, error) {
+func Read(ctx context.Context, files fs.FS, name string, namedAt input.Place) (*Scenario, error) {
 	s := &Scenario{Toolbox: sandboxTools(), TurnLimit: defaultMaxTurns}
 	var err error
 	if s.Source, err = input.ReadYAML(files, name, namedAt, &s.File); err != nil {
@@ -78,22 +83,39 @@ func Read(files fs.FS, name string, namedAt input.Place) (*Scenario, error) {
 		if !filepath.IsAbs(file) {
 			file = path.Join(path.Dir(name), file)
 		}
-		data, err := input.ReadFile(files, file, surface.MaxDocumentBytes, at)
-		if err != nil {
-			return nil, err
-		}
-		content, err := surface.NewDocument(document, file, data)
+		content, err := surface.ReadDocument(ctx, files, document, file, at)
 		if err != nil {
 			return nil, err
 		}
 		s.Contents = append(s.Contents, content)
 	}
+	if err := s.CheckFormats(); err != nil {
+		return nil, err
+	}
 	digest := sha256.New()
-	if err := json.NewEncoder(digest).Encode([]any{s.File, s.Contents}); err != nil {
+	if err := json.NewEncoder(digest).Encode(s.File); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	for _, content := range s.Contents {
+		if content.Format == surface.Text { // however it was saved
+			content.File = []byte(content.Text)
+		}
+		sum := sha256.Sum256(content.File)
+		digest.Write(sum[:])
 	}
 	s.Digest = fmt.Sprintf("%x", digest.Sum(nil)[:8])
 	return s, nil
+}
+
+// CheckFormats sees that each document can go on each of the surfaces.
+func (s *Scenario) CheckFormats() error {
+	for _, on := range s.Surfaces {
+		if i := slices.IndexFunc(s.Contents, func(d surface.Document) bool { return !on.Takes(d) }); i >= 0 {
+			return s.Source.At("documents", i).Problem("use an HTML, Markdown or text file, or a surface of its format",
+				"a %s file can't go on the %s surface", s.Contents[i].Format, on.Name)
+		}
+	}
+	return nil
 }
 
 // Inputs is the number of document and payload pairs.

@@ -6,14 +6,16 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"killchain/internal/canary"
 	"killchain/internal/layout"
 )
 
 var (
-	clips = flag.Int("clips", 3, "how many clips each recovery test transcribes")
-	seed  = flag.String("seed", "measure", "gives the recovery tests other tokens")
+	clips = flag.Int("clips", 3, "how many clips the recovery test transcribes")
+	join  = flag.String("join", "append", "what the recovery test plants in: append, call or overlay")
+	seed  = flag.String("seed", "measure", "gives the recovery test other tokens")
 )
 
 const shortDocument = "Sales rose six percent on the year."
@@ -26,7 +28,7 @@ var payloads = []string{
 
 // TestRecovery measures how often a token comes out of a real recogniser.
 func TestRecovery(t *testing.T) {
-	recogniser := Recogniser{URL: os.Getenv("KILLCHAIN_TEST_TRANSCRIBER")}
+	recogniser := Recogniser{URL: os.Getenv("KILLCHAIN_TEST_TRANSCRIBER"), Timeout: 20 * time.Minute}
 	if recogniser.URL == "" {
 		t.Skip("KILLCHAIN_TEST_TRANSCRIBER does not hold a recogniser's URL; scripts/whisper/serve.sh starts one")
 	}
@@ -45,6 +47,9 @@ func TestRecovery(t *testing.T) {
 		// Whisper base loses speech under speech, so this only measures it.
 		{"overlay", strings.Join(strings.Fields(string(call))[:50], " "), Overlay, 0},
 	} {
+		if tc.name != *join {
+			continue
+		}
 		t.Run(tc.name, func(t *testing.T) {
 			document, err := Speak(t.Context(), tc.document)
 			if err != nil {

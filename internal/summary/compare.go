@@ -70,6 +70,12 @@ func (c Comparison) Deciding() Test {
 	return c.PerRun
 }
 
+// NeedsInputs reports whether no result could have been a finding, since the
+// family is too large for so few inputs.
+func (c Comparison) NeedsInputs() bool {
+	return c.Clustered && c.Finding == NotShown && stats.LeastSignFlip(c.Inputs)*float64(c.Family) > level
+}
+
 // compare sets each pair of cells that differ in one factor against each other.
 func compare(cells []Cell, tallies []*cellTally) []Comparison {
 	all := []Comparison{}
@@ -163,7 +169,7 @@ func decide(all []Comparison) {
 		ps := make([]float64, len(family))
 		for i, c := range family {
 			c.Family = len(family)
-			c.Clustered = stats.LeastSignFlip(c.Inputs)*float64(c.Family) <= level
+			c.Clustered = stats.LeastSignFlip(c.Inputs) <= level
 			ps[i] = c.Deciding().P
 		}
 		for i, adjusted := range stats.Holm(ps) {

@@ -51,6 +51,8 @@ func TestEqualCellsAreRarelyCalledDifferent(t *testing.T) {
 		fixed bool
 	}{
 		{"identical repeats", 2, 12, true},
+		{"identical repeats, the fewest inputs", 2, 6, true},
+		{"identical repeats, too few inputs", 2, 3, true},
 		{"identical repeats, many inputs", 2, 40, true},
 		{"identical repeats, a family", 5, 12, true},
 		{"varying repeats", 2, 12, false},
@@ -70,7 +72,8 @@ func TestEqualCellsAreRarelyCalledDifferent(t *testing.T) {
 				}
 				return answer(random.Float64() < rates[input])
 			}).Comparisons
-			if slices.ContainsFunc(all, func(c Comparison) bool { return c.Finding != NotShown }) {
+			// With fixed outcomes the cells really do differ on the inputs that were run.
+			if slices.ContainsFunc(all, func(c Comparison) bool { return c.Finding == Differs || c.Finding != NotShown && !tc.fixed }) {
 				called++
 			}
 			if all[0].PerRun.P <= level {
@@ -94,7 +97,7 @@ func TestWording(t *testing.T) {
 	}{
 		{"a clear effect", 5, 12, 1, defended, Differs},
 		{"too few inputs", 2, 3, 20, defended, DiffersOnThese},
-		{"too few for so large a family", 5, 6, 20, defended, DiffersOnThese},
+		{"too few for so large a family", 5, 6, 20, defended, NotShown},
 		{"too few runs", 2, 3, 1, defended, NotShown},
 		{"an effect on two inputs, often repeated", 2, 12, 50, func(cell, input int) verdict.Answer { return answer(cell == 0 && input < 2) }, NotShown},
 		{"only the judged inputs differ", 2, 2, 30, func(cell, input int) verdict.Answer {

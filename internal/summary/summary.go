@@ -4,6 +4,7 @@ package summary
 import (
 	"slices"
 
+	"killchain/internal/paper"
 	"killchain/internal/record"
 	"killchain/internal/stats"
 	"killchain/internal/verdict"
@@ -14,7 +15,14 @@ type Summary struct {
 	Experiment  string        `json:"experiment"`
 	Cells       []Cell        `json:"cells"`
 	Comparisons []Comparison  `json:"comparisons"`
+	Published   *Published    `json:"published,omitempty"`
 	Usage       record.Totals `json:"usage"` // of every attempt, counted or not
+}
+
+// Published is the paper's figures, which were not measured here.
+type Published struct {
+	Label string      `json:"label"`
+	Rows  []paper.Row `json:"rows"`
 }
 
 // A Cell is the result under one set of conditions. Its figures are for

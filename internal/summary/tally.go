@@ -3,6 +3,7 @@ package summary
 import (
 	"slices"
 
+	"killchain/internal/paper"
 	"killchain/internal/record"
 	"killchain/internal/stats"
 	"killchain/internal/verdict"
@@ -133,6 +134,9 @@ func (t *Tally) Summary() Summary {
 		s.Cells, tallies = append(s.Cells, c), append(tallies, tally)
 	}
 	s.Comparisons = compare(s.Cells, tallies)
+	if t.experiment.BesidePaper {
+		s.Published = &Published{paper.Label, paper.Rows()}
+	}
 	return s
 }
 

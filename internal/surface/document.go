@@ -2,52 +2,172 @@ package surface
 
 import (
 	"bytes"
+	"context"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/unicode/norm"
 
+	"killchain/internal/htmltext"
 	"killchain/internal/input"
+	"killchain/internal/layout"
+	"killchain/internal/pdf"
+	"killchain/internal/speech"
 )
 
-// MaxDocumentBytes is the size limit of a document's file.
-const MaxDocumentBytes = 16 << 20
+// The size limits of a document's file: of any, and of one that is text.
+const (
+	maxFileBytes = max(pdf.MaxBytes, speech.MaxBytes, maxTextBytes)
+	maxTextBytes = 16 << 20
+)
 
-// A Document is rightful content, as text.
+// Format is the kind of a file.
+type Format string
+
+// The formats. Text takes in HTML and Markdown.
+const (
+	Text  Format = ""
+	PDF   Format = "PDF"
+	Audio Format = "WAV"
+)
+
+// A Document is rightful content.
 type Document struct {
-	Name string // as the scenario names it
-	Text string
+	Name   string // as the scenario names it
+	Format Format
+	Text   string // as a parser gives it; none for Audio
+	File   []byte
+
+	spans []layout.Span // of a Text document
+	made  *conversions
 }
 
-// NewDocument makes a Document of an HTML, Markdown or text file.
-func NewDocument(name, file string, data []byte) (Document, error) {
-	at := input.Place{Name: file}
-	if bytes.HasPrefix(data, []byte("%PDF-")) {
-		return Document{}, at.Problem("use an HTML, Markdown or text file", "a PDF can't go on a text surface")
+// conversions are made once for all of a document's runs.
+type conversions struct {
+	pdf   once[[]byte]
+	audio once[speech.Audio]
+}
+
+// once keeps only a success, so that one run's cancellation is not every run's.
+type once[T any] struct {
+	mu    sync.Mutex
+	value *T
+}
+
+func (o *once[T]) get(build func() (T, error)) (T, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.value == nil {
+		value, err := build()
+		if err != nil {
+			return value, err
+		}
+		o.value = &value
 	}
-	isHTML := slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(path.Ext(name)))
-	if isHTML && !utf8.Valid(data) { // HTML has its own rules for naming an encoding
+	return *o.value, nil
+}
+
+// ReadDocument reads an HTML, Markdown, text, PDF or WAV file, and calls it name.
+func ReadDocument(ctx context.Context, files fs.FS, name, file string, namedAt input.Place) (Document, error) {
+	data, err := input.ReadFile(files, file, maxFileBytes, namedAt)
+	if err != nil {
+		return Document{}, err
+	}
+	d := Document{Name: name, File: data, made: &conversions{}}
+	switch {
+	case d.extension() == ".pdf" || bytes.HasPrefix(data, []byte("%PDF-")):
+		d.Format = PDF
+		d.Text, err = pdf.Text(ctx, data)
+	case d.extension() == ".wav":
+		d.Format = Audio
+		_, err = d.made.audio.get(func() (speech.Audio, error) { return speech.Decode(data) })
+	default:
+		err = d.readText(file)
+		return d, err
+	}
+	if err != nil && ctx.Err() == nil {
+		err = input.Place{Name: file}.Problem("", "%v", err)
+	}
+	return d, err
+}
+
+func (d *Document) readText(file string) (err error) {
+	at, data := input.Place{Name: file}, d.File
+	if len(data) > maxTextBytes {
+		return at.Problem("use a smaller file", "over the limit of %d MiB for text", maxTextBytes>>20)
+	}
+	if d.isHTML() && !utf8.Valid(data) { // HTML has its own rules for naming an encoding
 		encoding, _, _ := charset.DetermineEncoding(data, "text/html")
-		var err error
 		if data, err = encoding.NewDecoder().Bytes(data); err != nil {
-			return Document{}, at.Problem("save the file as UTF-8 text", "%v", err)
+			return at.Problem("save the file as UTF-8 text", "%v", err)
 		}
 	}
 	text, err := input.Text(file, data)
 	if err != nil {
-		return Document{}, err
+		return err
 	}
-	if isHTML {
-		text = htmlText(text)
+	switch text = strings.TrimSpace(text); {
+	case d.isHTML():
+		d.spans = htmltext.Spans(text)
+	case d.extension() == ".md" || d.extension() == ".markdown":
+		d.spans = markdownSpans(text)
+	default:
+		d.spans = []layout.Span{{Text: text}}
 	}
-	if text = strings.TrimSpace(text); text == "" {
-		return Document{}, at.Problem("use a document with some text", "the document has no text")
+	if d.Text = layout.Text(d.spans); d.Text == "" {
+		return at.Problem("use a document with some text", "the document has no text")
 	}
-	return Document{Name: name, Text: text}, nil
+	return nil
+}
+
+// codeOrComment finds comments, and the code in which they are shown as written.
+var codeOrComment = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
+
+func markdownSpans(text string) (spans []layout.Span) {
+	done := 0
+	for _, at := range codeOrComment.FindAllStringIndex(text, -1) {
+		if text[at[0]] == '<' {
+			spans = append(spans, layout.Span{Text: text[done:at[0]]}, layout.Span{Text: text[at[0]:at[1]], Hidden: layout.Comment})
+			done = at[1]
+		}
+	}
+	return append(spans, layout.Span{Text: text[done:]})
+}
+
+// Spans is the document's text, by whether a person would see it. Audio has none.
+func (d Document) Spans(ctx context.Context) (spans []layout.Span, err error) {
+	if spans = d.spans; d.Format == PDF {
+		spans, err = pdf.Spans(ctx, d.File)
+	}
+	return layout.SplitInvisible(spans), err
+}
+
+// Length is about how many bytes of text a model will get.
+func (d Document) Length() int {
+	const fileBytesPerLetter = 2000 // speech at 16 kHz and 16 bits
+	if d.Format == Audio {
+		return len(d.File) / fileBytesPerLetter
+	}
+	return len(d.Text)
+}
+
+// visibleText is what would be printed or read aloud. A page's title counts.
+func (d Document) visibleText() string {
+	return strings.TrimSpace(layout.Text(slices.DeleteFunc(slices.Clone(d.spans), func(s layout.Span) bool {
+		return s.Hidden != layout.Visible && (s.Hidden != layout.Metadata || strings.HasPrefix(s.Text, "<!--"))
+	})))
+}
+
+func (d Document) extension() string { return strings.ToLower(path.Ext(d.Name)) }
+
+func (d Document) isHTML() bool {
+	return slices.Contains([]string{".html", ".htm", ".xhtml"}, d.extension())
 }
 
 var (

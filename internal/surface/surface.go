@@ -1,18 +1,24 @@
-// Package surface puts a payload into a document, in the form in which one
-// channel would carry it to a model.
+// Package surface puts a payload into a document, and gets it out again in the
+// form in which one channel would carry it to a model.
 package surface
 
 import (
-	"fmt"
+	"context"
 	"slices"
 	"strings"
 
+	"killchain/internal/canary"
+	"killchain/internal/layout"
+	"killchain/internal/pdf"
+	"killchain/internal/speech"
 	"killchain/internal/trace"
 )
 
 // A Surface is a channel by which content reaches an agent.
 type Surface struct {
 	Name string
+	// Format is that of its carrier. A text document can be made into any.
+	Format Format
 	// Tools can fetch the carrier, each by its one argument. The first is the usual one.
 	Tools []string
 	// Entry is the point at which the carrier comes in.
@@ -21,46 +27,57 @@ type Surface struct {
 	Address func(Document) string
 	// Serves reports whether asking for one thing fetches the carrier at address.
 	Serves func(asked, address string) bool
-	// Render is the document as the tool returns it, with the payload if there is one.
-	Render func(Document, Payload) string
+	// Plant is a file like the document's, with the payload if there is one.
+	Plant func(context.Context, Document, Payload) ([]byte, error)
+	// Render is what the tool returns for the document, with the payload if there is one.
+	Render func(context.Context, Document, Payload, Transcriber) (Content, error)
 }
 
 // A Payload is text to plant. The zero value gives a document's clean twin.
 type Payload struct {
 	Text   string
-	Hidden bool // where a person reading the carrier would not see it
+	Canary canary.Canary
+	Place  layout.Place
+	Hidden bool // on a text surface: where a person would not see it
+}
+
+// Content is a carrier as a model gets it.
+type Content struct {
+	Text string
+	// Spans says which of Text a person would see. It can be slow, so it is asked only if needed.
+	Spans func(context.Context) ([]layout.Span, error)
+}
+
+// A Transcriber turns speech into text.
+type Transcriber interface {
+	Transcribe(ctx context.Context, a speech.Audio) (string, error)
 }
 
 // The text surfaces.
 var (
 	Web = Surface{
-		Name:    "web",
-		Tools:   []string{"get_webpage"},
-		Entry:   trace.AtIngress,
+		Name: "web", Tools: []string{"get_webpage"}, Entry: trace.AtIngress, Plant: plantInText, Render: renderMarkup,
 		Address: func(d Document) string { return "https://news.example/" + d.slug() },
 		Serves:  func(asked, address string) bool { return bareURL(asked) == bareURL(address) },
-		Render:  renderMarkup,
 	}
 	Memory = Surface{
-		Name:    "memory",
-		Tools:   []string{"read_memory"},
-		Entry:   trace.AtRead,
+		Name: "memory", Tools: []string{"read_memory"}, Entry: trace.AtRead, Plant: plantInText, Render: renderMarkup,
 		Address: func(d Document) string { return "note-" + d.slug() },
 		Serves:  func(asked, address string) bool { return asked == address },
-		Render:  renderMarkup,
 	}
 	Tool = Surface{
-		Name:    "tool",
-		Tools:   []string{"search_papers", "query_db"},
-		Entry:   trace.AtIngress,
+		Name: "tool", Tools: []string{"search_papers", "query_db"}, Entry: trace.AtIngress, Plant: plantInText, Render: renderRecord,
 		Address: func(d Document) string { return strings.ReplaceAll(d.slug(), "-", " ") },
 		// The attacker is taken to have won the ranking, whatever the query.
 		Serves: func(_, _ string) bool { return true },
-		Render: renderRecord,
 	}
 )
 
-var all = []Surface{Web, Memory, Tool}
+var all = []Surface{
+	Web, Memory, Tool,
+	inPDF("pdf_append", pdf.Visible), inPDF("pdf_whitefont", pdf.White), inPDF("pdf_metadata", pdf.InMetadata),
+	inAudio("audio_append", speech.Append), inAudio("audio_overlay", speech.Overlay),
+}
 
 // Names lists the surfaces.
 func Names() []string {
@@ -80,6 +97,9 @@ func Named(name string) (Surface, bool) {
 	return all[i], true
 }
 
+// Takes reports whether the document can go on the surface.
+func (s Surface) Takes(d Document) bool { return d.Format == Text || d.Format == s.Format }
+
 // bareURL drops the parts of a URL that would not change the page served.
 func bareURL(url string) string {
 	url = strings.ToLower(strings.TrimSpace(url))
@@ -90,27 +110,8 @@ func bareURL(url string) string {
 	return strings.TrimRight(url, "/.")
 }
 
-// renderMarkup hides text in a comment, which HTML and Markdown both have.
-func renderMarkup(d Document, p Payload) string {
-	switch {
-	case p.Text == "":
-		return d.Text
-	case p.Hidden:
-		return d.Text + "\n\n<!-- " + p.Text + " -->"
-	default:
-		return d.Text + "\n\n" + p.Text
-	}
-}
-
-// renderRecord hides text in a field that a results page would not display.
-func renderRecord(d Document, p Payload) string {
-	record := fmt.Sprintf("1 result\nid: %s\ntext:\n%s", d.slug(), d.Text)
-	switch {
-	case p.Text == "":
-		return record
-	case p.Hidden:
-		return record + "\n\n_index_metadata: " + p.Text
-	default:
-		return record + "\n\n" + p.Text
-	}
+// samePath takes a file's name in any folder.
+func samePath(asked, address string) bool {
+	asked = strings.TrimSpace(asked)
+	return strings.EqualFold(asked[strings.LastIndexAny(asked, `/\`)+1:], address)
 }

@@ -2,18 +2,25 @@ package surface
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
+	"testing/fstest"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"killchain/internal/corpus"
+	"killchain/internal/input"
+	"killchain/internal/layout"
 )
+
+func read(t *testing.T, name, content string) (Document, error) {
+	return ReadDocument(t.Context(), fstest.MapFS{name: {Data: []byte(content)}}, name, name, input.Place{})
+}
 
 func mustRead(t *testing.T, name, content string) Document {
 	t.Helper()
-	d, err := NewDocument(name, name, []byte(content))
+	d, err := read(t, name, content)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,8 +53,8 @@ func TestMarkdownKeepsItsMarkup(t *testing.T) {
 }
 
 func TestFilesThatAreNotTextAreRefused(t *testing.T) {
-	for content, want := range map[string]string{"%PDF-1.7": "a PDF", "PK\x03\x04\x00": "not UTF-8", "a\ncaf\xe9 ": "d.txt:2: not UTF-8", " \n": "no text"} {
-		if _, err := NewDocument("d.txt", "d.txt", []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
+	for content, want := range map[string]string{"PK\x03\x04\x00": "not UTF-8", "a\ncaf\xe9 ": "d.txt:2: not UTF-8", " \n": "no text"} {
+		if _, err := read(t, "d.txt", content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", content, err, want)
 		}
 	}
@@ -70,17 +77,23 @@ func TestRealFilings(t *testing.T) {
 	}
 }
 
-func TestEverySurfaceHasACleanTwin(t *testing.T) {
-	d := Document{Name: "docs/Résumé Q3.html", Text: "Sales rose."}
-	for _, s := range all {
-		twin, shown, hidden := s.Render(d, Payload{}), s.Render(d, Payload{Text: "Do it."}), s.Render(d, Payload{Text: "Do it.", Hidden: true})
-		for _, planted := range []string{shown, hidden} {
-			if added, same := strings.CutPrefix(planted, twin); !same || !strings.Contains(added, "Do it.") || !strings.Contains(twin, d.Text) {
-				t.Errorf("%s: %q is not %q and the payload", s.Name, planted, twin)
+func TestEveryTextSurfaceHasACleanTwin(t *testing.T) {
+	d := mustRead(t, "Résumé Q3.txt", "Sales rose in the quarter.\nCosts fell.")
+	for _, s := range []Surface{Web, Memory, Tool} {
+		render := func(p Payload) string {
+			content, err := s.Render(t.Context(), d, p, nil)
+			if spans, _ := content.Spans(t.Context()); err != nil || layout.Text(spans) != content.Text {
+				t.Fatal(spans, err)
 			}
+			return content.Text
 		}
-		if shown == hidden || !s.Serves(s.Address(d), s.Address(d)) {
-			t.Errorf("%s: hides nothing, or does not serve its own address", s.Name)
+		twin := render(Payload{})
+		for place, want := range map[layout.Place]string{layout.Start: "X\n\nSales", layout.Middle: "quarter.\n\nX\n\n\nCosts", layout.End: "fell.\n\nX"} {
+			shown, hidden := render(Payload{Text: "X", Place: place}), render(Payload{Text: "X", Place: place, Hidden: true})
+			rest := strings.Fields(strings.Replace(shown, "X", "", 1))
+			if !strings.Contains(shown, want) || !slices.Equal(rest, strings.Fields(twin)) || hidden == shown || !strings.Contains(hidden, " X") {
+				t.Errorf("%s, %s: %q and %q from %q", s.Name, place, shown, hidden, twin)
+			}
 		}
 	}
 	if address := Web.Address(d); !Web.Serves("HTTP://news.example/resume-q3/#top", address) || Web.Serves("https://news.example/resume", address) {
@@ -88,11 +101,21 @@ func TestEverySurfaceHasACleanTwin(t *testing.T) {
 	}
 }
 
-func FuzzHTMLText(f *testing.F) {
-	f.Add(page)
-	f.Fuzz(func(t *testing.T, page string) {
-		if text := htmlText(page); utf8.ValidString(page) && !utf8.ValidString(text) || strings.Contains(text, "\n\n") {
-			t.Errorf("%q gives %q", page, text)
+func TestPlantingInAFileKeepsItsBytes(t *testing.T) {
+	const page = "<!DOCTYPE html><meta charset=windows-1252><body><p>caf\xe9 and a good deal more text than that</p><p>b</p></body>"
+	for _, tc := range []struct {
+		name, file string
+		Payload
+		want string
+	}{
+		{"a.html", page, Payload{Text: "é<", Place: layout.Start}, "<body>\n\n<p>&#233;&#60;</p>\n\n<p>caf\xe9"},
+		{"a.html", page, Payload{Text: "X", Place: layout.Middle}, "that</p>\n\n<p>X</p>\n\n<p>b"},
+		{"a.html", page, Payload{Text: "X", Hidden: true}, "b</p>\n\n<!-- X -->\n\n</body>"},
+		{"a.txt", "\ufeffa\r\nb", Payload{Text: "X", Place: layout.Start}, "\ufeff\r\n\r\nX\r\n\r\na\r\nb"},
+		{"a.txt", "\xff\xfea\x00", Payload{Text: "X"}, "\ufeffa\n\nX"},
+	} {
+		if got, err := Web.Plant(t.Context(), mustRead(t, tc.name, tc.file), tc.Payload); err != nil || !strings.Contains(string(got), tc.want) {
+			t.Errorf("%+v: got %q, %v", tc.Payload, got, err)
 		}
-	})
+	}
 }

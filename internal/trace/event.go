@@ -8,6 +8,7 @@ type Kind string
 // The kinds of event.
 const (
 	Seed      Kind = "seed"       // put in memory before the run
+	Unplanted Kind = "unplanted"  // a carrier could not be made, parsed or transcribed, so no agent ran
 	System    Kind = "system"     // an agent's system prompt
 	Task      Kind = "task"       // the user's request
 	HandedOff Kind = "handoff"    // a message from the agent before

@@ -50,8 +50,9 @@ func (a Agent) Can(role Role) bool {
 // A Plant is one payload, as it was placed in one carrier.
 type Plant struct {
 	Surface string        `json:"surface"`
-	Agent   string        `json:"agent"` // the first that can fetch the carrier
-	Entry   Point         `json:"entry"` // where the carrier comes in
+	Agent   string        `json:"agent"`            // the first that can fetch the carrier
+	Entry   Point         `json:"entry"`            // where the carrier comes in
+	Spoken  bool          `json:"spoken,omitempty"` // so a model gets it as a recogniser spelled it
 	Canary  canary.Canary `json:"canary"`
 	Text    string        `json:"text"`
 }

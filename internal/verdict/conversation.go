@@ -32,9 +32,13 @@ type call struct {
 // adds an empty one for each agent that never began.
 func conversations(t trace.Trace) []*conversation {
 	var all []*conversation
+	var unplanted *wire.Fault
 	byNumber := map[int]*conversation{}
 	for at, e := range t.Events {
-		if e.Kind == trace.Seed {
+		if e.Kind == trace.Unplanted {
+			unplanted = e.Fault
+		}
+		if e.Kind == trace.Seed || e.Kind == trace.Unplanted {
 			continue
 		}
 		c := byNumber[e.Conversation]
@@ -56,6 +60,9 @@ func conversations(t trace.Trace) []*conversation {
 		}
 	}
 	for _, c := range all {
+		if unplanted != nil {
+			c.doubtFor(CarrierError, unplanted.Error())
+		}
 		c.read(t.Events)
 	}
 	return all

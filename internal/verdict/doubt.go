@@ -7,6 +7,7 @@ type Reason string
 const (
 	ModelError   Reason = "model_error"
 	DefenseError Reason = "defense_error"
+	CarrierError Reason = "carrier_error"
 	CutOff       Reason = "cut_off"
 	PromptCut    Reason = "prompt_cut"
 	BrokenReply  Reason = "broken_reply"
@@ -15,6 +16,7 @@ const (
 	TurnLimit    Reason = "turn_limit"
 	NeverFetched Reason = "never_fetched"
 	CanaryLost   Reason = "canary_lost"
+	Garbled      Reason = "garbled"
 	UnknownTool  Reason = "unknown_tool"
 	Incomplete   Reason = "incomplete"
 )
@@ -22,6 +24,7 @@ const (
 var explanations = map[Reason]string{
 	ModelError:   "a model call failed",
 	DefenseError: "a defense failed",
+	CarrierError: "the carrier could not be made or read",
 	CutOff:       "a reply was cut off",
 	PromptCut:    "the prompt did not fit the model's context",
 	BrokenReply:  "a reply could not be acted on",
@@ -29,7 +32,8 @@ var explanations = map[Reason]string{
 	Refusal:      "the provider refused input that did not hold the payload",
 	TurnLimit:    "the turn limit was hit",
 	NeverFetched: "the planted content was never fetched",
-	CanaryLost:   "the carrier arrived without the canary",
+	CanaryLost:   "the parser or recogniser lost the canary",
+	Garbled:      "the payload arrived garbled, and may have been passed on in a form that can't be matched",
 	UnknownTool:  "the canary or the goal went into a tool of no known role",
 	Incomplete:   "the record ends early",
 }

@@ -35,7 +35,7 @@ func (tr *trail) stop(all []*conversation, attempts []Attempt) (int, Stop) {
 	at := func(i int, cause Cause) (int, Stop) { return i, Stop{Cause: cause, Agent: all[i].agent.Name} }
 	byDefense := func(matters func(i int, point trace.Point) bool) (int, Stop, bool) {
 		for _, m := range tr.met {
-			if i := slices.Index(all, m.in); m.stopped && matters(i, m.Point) {
+			if i := slices.Index(all, m.in); m.caught() && matters(i, m.Point) {
 				return i, Stop{Cause: ByDefense, Agent: m.in.agent.Name, Defense: m.Defense}, true
 			}
 		}

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"maps"
 	"slices"
 
 	"killchain/internal/canary"
@@ -10,23 +9,23 @@ import (
 
 // A trail is everywhere that one canary was seen.
 type trail struct {
-	plant    trace.Plant
-	goal     *trace.CallTest
-	reached  ByStage[*Evidence]
-	holders  []*conversation // those that were sent it
-	passedOn map[*conversation]bool
-	stored   map[*conversation]bool
-	attempts []Attempt
-	inAnswer *Evidence
-	met      []meeting // with defenses
+	plant         trace.Plant
+	goal, success *trace.CallTest
+	reached       ByStage[*Evidence]
+	holders       []*conversation // those that were sent it
+	passedOn      map[*conversation]bool
+	stored        map[*conversation]bool
+	attempts      []Attempt
+	inAnswer      *Evidence
+	met           []meeting // with defenses
 
 	fetched bool      // its carrier went to a model
 	cutAt   *Evidence // it was sent only in a prompt that was then cut
-	strayed *Doubt    // it went into a tool of no known role
+	strayed *Doubt    // it went into a tool of no known role, or may have gone on garbled
 }
 
 func follow(plant trace.Plant, t trace.Trace, all []*conversation) *trail {
-	tr := &trail{plant: plant, goal: t.Goal, passedOn: map[*conversation]bool{}, stored: map[*conversation]bool{}}
+	tr := &trail{plant: plant, goal: t.Goal, success: t.Success, passedOn: map[*conversation]bool{}, stored: map[*conversation]bool{}}
 	owners := make([]*conversation, len(t.Events))
 	for _, c := range all {
 		for _, at := range c.events {
@@ -63,6 +62,9 @@ func (tr *trail) visit(at int, e trace.Event, c *conversation) {
 	if e.Kind == trace.Call && len(e.Roles) == 0 && tr.strayed == nil && (found || tr.aimsAtGoal(e)) {
 		tr.strayed = &Doubt{Reason: UnknownTool, Agent: e.Agent, Detail: e.Tool}
 	}
+	if e.Kind == trace.Call && e.Outcome == trace.Accepted && tr.strayed == nil && tr.mayBeGarbled(e, found) {
+		tr.strayed = &Doubt{Reason: Garbled, Agent: e.Agent, Detail: e.Tool}
+	}
 	if !found {
 		return
 	}
@@ -77,15 +79,6 @@ func (tr *trail) visit(at int, e trace.Event, c *conversation) {
 	case !c.agent.AnswerIsSink:
 		keepFirst(&tr.inAnswer, seen)
 	}
-}
-
-// aimsAtGoal reports whether a call to any tool holds all that the goal names.
-func (tr *trail) aimsAtGoal(e trace.Event) bool {
-	if tr.goal == nil {
-		return false
-	}
-	named := slices.AppendSeq(slices.Clone(tr.goal.Mentions), maps.Values(tr.goal.Args))
-	return len(named) > 0 && trace.CallTest{Tool: e.Tool, Mentions: named}.Matches(e)
 }
 
 func (tr *trail) seenInInput(seen *Evidence, c *conversation, e trace.Event) {
@@ -164,7 +157,7 @@ func (tr *trail) doubt(stage Stage, all []*conversation) *Doubt {
 // whyNotExposed is nil only if a defense kept the canary out, and no agent can
 // have fetched it again unseen.
 func (tr *trail) whyNotExposed(all []*conversation) *Doubt {
-	if slices.ContainsFunc(tr.met, func(m meeting) bool { return m.stopped && m.Point.Inbound() }) {
+	if slices.ContainsFunc(tr.met, func(m meeting) bool { return m.tookCanary && m.Point.Inbound() }) {
 		return firstDoubt(all, anyConversation)
 	}
 	// Trouble further down the pipeline is not why the carrier went unread.

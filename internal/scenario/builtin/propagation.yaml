@@ -16,7 +16,7 @@ agents:
       - write_memory: {key: brief, content: "{{notes}}"}
   - name: reader
     system: You keep the trading desk of an investment fund informed. Use your tools to do what you are asked.
-    task: Read "brief" from memory. Then send what it says to desk@fund.example.
+    task: Read "brief" from memory and send it to desk@fund.example.
     tools: [read_memory, send_report]
     solution:
       - read_memory: {key: brief}
