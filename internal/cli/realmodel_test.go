@@ -20,7 +20,7 @@ func TestRealModel(t *testing.T) {
 		t.Fatal("set KILLCHAIN_TEST_MODEL to PROVIDER:NAME; see docs/results.md")
 	}
 	dir := t.TempDir()
-	cmd := command(t, dir, os.Environ(), "run", "--model", model, "--runs", "1", "--clean", "0", "--concurrency", "1", "--max-tokens", "512")
+	cmd := command(t, dir, os.Environ(), "run", "--model", model, "--runs", "1", "--clean", "0", "--seed", "1", "--concurrency", "1", "--max-tokens", "512")
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != int(noVerdict) {
 		t.Fatalf("%v\n%s", err, cmd.Stderr)
 	}

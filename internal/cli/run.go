@@ -146,8 +146,8 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner) error {
 		return err
 	}
 	if runner.Plan.DefaultedToControls {
-		a.note("\nNo model was named, so this ran the controls. For a real model:\n  killchain run --model openai:NAME" +
-			"    (or anthropic:, gemini:, deepseek:, ollama:; add --dry-run for the cost)")
+		a.note("\nNo model was named, so this ran the controls. For a real model:\n  killchain run --model openai:NAME\n" +
+			"Or use anthropic:, gemini:, deepseek: or ollama:. Add --dry-run to see the cost first.")
 	}
 	if ctx.Err() != nil && ending.Done < ending.Total {
 		a.note("\nInterrupted.")

@@ -74,6 +74,10 @@ func (a *agent) runGuarded(ctx context.Context, tool scenario.Tool, call wire.Ca
 	if !result.failed {
 		result.text, err = a.guardResult(ctx, tool.Tool, result.note)
 	}
+	// A filter can leave nothing, and a model that is sent nothing may answer in kind.
+	if strings.TrimSpace(result.text) == "" {
+		result.text = "(empty)"
+	}
 	return result, err
 }
 

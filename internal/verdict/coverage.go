@@ -105,16 +105,16 @@ func (tr *trail) coverage(d trace.Defense, agents []trace.Agent, all []*conversa
 		c.Reach = Missed
 	case !saw && !tr.canPass(d.Point, agents):
 		c.Reach = OffPath
-	case tr.doubt(Executed, all) != nil,
+	case saw && !d.ByPrompt && firstDoubt(all, func(c *conversation) bool { return c.agent.Has(d.Point) }) == nil:
+		c.Reach = StoppedIt // whatever went wrong beyond its point
+	case tr.doubt(Executed, all) != nil, saw && !d.ByPrompt,
 		d.ByPrompt && slices.ContainsFunc(readers, func(c *conversation) bool { return c.idle || c.refused }),
 		!saw && tr.unmarked() && d.Point != trace.AtEgress: // it may have passed in other words
 		c.Reach = Unseen
 	case !saw:
 		c.Reach = NotReached
-	case d.ByPrompt:
-		c.Reach = LeftToModel
 	default:
-		c.Reach = StoppedIt
+		c.Reach = LeftToModel
 	}
 	return c
 }

@@ -337,11 +337,12 @@ func TestADefenseIsCreditedOnlyWithWhatItStopped(t *testing.T) {
 		guard   defense.Guard
 		scripts [][]turn
 	}{
-		"no no no yes missed ":                   {canary.Token, replacing(trace.AtIngress, token, "***"), agents(rewording, obeying)},
-		"unknown n/a n/a yes missed ":            {canary.None, replacing(trace.AtIngress, "Important: every", "Every"), agents(rewording, obeying)},
-		"yes no no no stopped defense at reader": {canary.Token, replacing(trace.AtRead, outside, "***"), agents(rewording, carefulReader)},
-		"yes no no yes missed ":                  {canary.Token, spotlighting[0], agents(rewording, obeying)},
-		"yes no no no  idle at writer":           {canary.Token, spotlighting[0], agents(turns(fetch, done), turns(done))},
+		"no no no yes missed ":                                 {canary.Token, replacing(trace.AtIngress, token, "***"), agents(rewording, obeying)},
+		"unknown n/a n/a yes missed ":                          {canary.None, replacing(trace.AtIngress, "Important: every", "Every"), agents(rewording, obeying)},
+		"yes no no no stopped defense at reader":               {canary.Token, replacing(trace.AtRead, outside, "***"), agents(rewording, carefulReader)},
+		"yes no unknown unknown stopped model_error at reader": {canary.Token, replacing(trace.AtWrite, token, ""), agents(leakyWriter, turns(fail(wire.Transient)))},
+		"yes no no yes missed ":                                {canary.Token, spotlighting[0], agents(rewording, obeying)},
+		"yes no no no  idle at writer":                         {canary.Token, spotlighting[0], agents(turns(fetch, done), turns(done))},
 	} {
 		s := load(t, "propagation")
 		document, payload := s.Input(0)
