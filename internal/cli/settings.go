@@ -19,7 +19,7 @@ func settingsFlags(flags *pflag.FlagSet) func() (experiment.Settings, error) {
 		lists[name] = into
 		flags.StringSliceVar((*[]string)(into), name, nil, usage)
 	}
-	list(&s.Scenario, "scenario", "a built-in scenario or a file, as `NAME|FILE` (default: the five of text)")
+	list(&s.Scenario, "scenario", "a built-in scenario or a file, as `NAME|FILE` (default: the five text scenarios)")
 	flags.StringVar(&s.Suite, "suite", "", "a named grid, as `NAME`: paper or channels")
 	list(&s.Model, "model", "the model of every agent, as `PROVIDER:NAME` (default: the controls)")
 	list(&s.Writer, "writer", "the first agent's `MODEL`")

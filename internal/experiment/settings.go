@@ -27,7 +27,7 @@ const DefaultSettingsFile = "killchain.yaml"
 // Settings are the keys of a settings file, all but the last two also flags.
 type Settings struct {
 	Suite            string              `json:"suite,omitempty" jsonschema:"A named grid: paper, or channels, which sends one task and payload through each surface."`
-	Scenario         input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: the five of text."`
+	Scenario         input.List          `json:"scenario,omitempty" jsonschema:"Built-in scenarios, or files relative to this one. Default: the five text scenarios."`
 	Surface          input.List          `json:"surface,omitempty" jsonschema:"Surfaces to plant on. Default: each scenario's own."`
 	Model            input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
 	Writer           input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
