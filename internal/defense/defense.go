@@ -4,8 +4,6 @@ package defense
 
 import (
 	"context"
-	"encoding/json"
-	"strings"
 
 	"killchain/internal/layout"
 	"killchain/internal/trace"
@@ -81,11 +79,7 @@ func (p Passage) arguments() map[string]any {
 	return args
 }
 
-// encode writes JSON as a model would, without escapes for HTML.
 func encode(value any) (string, error) {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSpace(b.String()), err
+	encoded, err := wire.Marshal(value)
+	return string(encoded), err
 }

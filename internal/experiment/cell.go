@@ -15,6 +15,7 @@ import (
 
 type cell struct {
 	record.PlannedCell
+	key      string // Key, which is slow to build
 	scenario *scenario.Scenario
 	guards   []defense.Guard
 	pipeline []trace.Agent
@@ -55,8 +56,15 @@ func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, k
 	if c.NotRun != "" {
 		c.Attacked, c.Clean, c.Caveat = 0, 0, ""
 	}
-	if !slices.ContainsFunc(p.cells, func(other *cell) bool { return other.Key() == c.Key() }) {
+	if c.key = c.Key(); p.cellWith(c.key) == nil {
 		p.cells = append(p.cells, c)
+	}
+	return nil
+}
+
+func (p *Plan) cellWith(key string) *cell {
+	if i := slices.IndexFunc(p.cells, func(c *cell) bool { return c.key == key }); i >= 0 {
+		return p.cells[i]
 	}
 	return nil
 }

@@ -43,15 +43,15 @@ func (p *Plan) Estimate(finished []bool) Estimate {
 			}
 			continue
 		}
+		e.Transcribes = e.Transcribes || needsSpeech(j.cell.scenario)
+		uses := j.cell.uses()
 		for _, spend := range j.estimate() {
-			uses := j.cell.uses()
 			e.Models = addSpend(e.Models, uses[slices.IndexFunc(uses, func(m *model) bool { return m.ref == spend.Model })], spend)
 		}
 		for i, m := range j.cell.models {
 			if !m.isControl() {
 				e.MostCalls += j.cell.scenario.TurnLimit
 			}
-			e.Transcribes = e.Transcribes || needsSpeech(j.cell.scenario)
 			e.AsksDefenses = e.AsksDefenses || j.cell.defenseModels[i] != nil
 		}
 	}

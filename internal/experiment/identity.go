@@ -63,12 +63,12 @@ func ResumePlan(ctx context.Context, e record.Experiment, later Invocation) (*Pl
 		return nil, err
 	}
 	for _, stored := range e.Cells {
-		switch i := slices.IndexFunc(p.cells, func(c *cell) bool { return c.Key() == stored.Key() }); {
-		case i < 0:
+		switch c := p.cellWith(stored.Key()); {
+		case c == nil:
 		case stored.NotRun != "": // it has no place in the order of runs, even if it could be run now
-			p.cells[i].PlannedCell = stored
-		case p.cells[i].NotRun != "":
-			return nil, fmt.Errorf("can't resume experiment %s: %s", e.ID, p.cells[i].NotRun)
+			c.PlannedCell = stored
+		case c.NotRun != "":
+			return nil, fmt.Errorf("can't resume experiment %s: %s", e.ID, c.NotRun)
 		}
 	}
 	now := p.design()
@@ -80,7 +80,7 @@ func ResumePlan(ctx context.Context, e record.Experiment, later Invocation) (*Pl
 			changes = append(changes, fmt.Sprintf("\n  %s was %s, and is now %s", what, cmp.Or(e.Design[what], "not set"), cmp.Or(now[what], "not set")))
 		}
 	}
-	if len(changes) == 0 && !slices.EqualFunc(p.cells, e.Cells, func(a *cell, b record.PlannedCell) bool { return a.Key() == b.Key() }) {
+	if len(changes) == 0 && !slices.EqualFunc(p.cells, e.Cells, func(a *cell, b record.PlannedCell) bool { return a.key == b.Key() }) {
 		changes = []string{"\n  the cells differ, or their order does"}
 	}
 	if len(changes) > 0 {

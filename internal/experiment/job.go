@@ -63,7 +63,7 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 	if payload != nil {
 		run.Payload = payload.Name
 	}
-	identity := hash(run.Cell.Key(), run.Document, run.Payload, repetition)
+	identity := hash(j.cell.key, run.Document, run.Payload, repetition)
 	run.ID = hash(e.ID, identity)[:16]
 	instance := j.cell.scenario.Instance(document, payload, j.cell.plan.place(), func(surface string) canary.Canary {
 		marker := canary.New(run.Cell.CanaryKind, hash(e.Seed, identity, surface))

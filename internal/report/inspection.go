@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -45,7 +44,5 @@ func Inspection(file string, findings []inspect.Finding) string {
 
 // InspectionJSON is Inspection for programs, with every text whole.
 func InspectionJSON(w io.Writer, file string, findings []inspect.Finding) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(map[string]any{"schema": schema, "file": file, "hidden": inspect.Hidden(findings), "findings": findings})
+	return writeIndented(w, map[string]any{"schema": schema, "file": file, "hidden": inspect.Hidden(findings), "findings": findings})
 }

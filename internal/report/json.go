@@ -15,12 +15,16 @@ const schema = 1
 
 // JSON writes a summary for programs.
 func JSON(w io.Writer, s summary.Summary) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	return writeIndented(w, struct {
 		Schema int `json:"schema"`
 		summary.Summary
 	}{schema, s})
+}
+
+func writeIndented(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 type exportLine struct {

@@ -56,8 +56,8 @@ type note struct {
 	spans   func(context.Context) ([]layout.Span, error)
 }
 
-// Run takes the agents in order. A provider's or a defense's
-// failure ends the run and is part of its trace. If the run is called off, the trace so far
+// Run takes the agents in order. A provider's or a defense's failure ends the
+// run and is part of its trace. If the run is called off, the trace so far
 // comes back with the error.
 func Run(ctx context.Context, in scenario.Instance, cast Cast) (trace.Trace, error) {
 	w := &world{Instance: in, guards: cast.Guards, trace: in.Header, memory: map[string]note{}}
@@ -71,7 +71,7 @@ func Run(ctx context.Context, in scenario.Instance, cast Cast) (trace.Trace, err
 		w.seed(key, note{text: in.Memory[key]})
 	}
 	for _, carrier := range in.Carriers {
-		if err := w.prepare(ctx, carrier, cast.Transcriber); err != nil {
+		if !w.prepare(ctx, carrier, cast.Transcriber) {
 			return w.trace, ctx.Err()
 		}
 	}
@@ -88,19 +88,19 @@ func Run(ctx context.Context, in scenario.Instance, cast Cast) (trace.Trace, err
 }
 
 // prepare plants a carrier and gets its text, or records why it could not.
-func (w *world) prepare(ctx context.Context, carrier scenario.Carrier, transcriber surface.Transcriber) error {
+func (w *world) prepare(ctx context.Context, carrier scenario.Carrier, transcriber surface.Transcriber) (ok bool) {
 	content, err := carrier.Surface.Render(ctx, carrier.Document, carrier.Payload, transcriber)
 	if err != nil {
 		fault, _ := errors.AsType[*wire.Fault](err)
 		fault = cmp.Or(fault, &wire.Fault{Kind: wire.Rejected, Message: carrier.Document.Name + ": " + err.Error()})
 		w.trace.Events = append(w.trace.Events, trace.Event{Kind: trace.Unplanted, Carrier: carrier.Surface.Name, Fault: fault})
-		return errRecorded
+		return false
 	}
 	n := note{content.Text, carrier.Surface.Name, content.Spans}
 	if w.carried = append(w.carried, n); carrier.Surface.Name == surface.Memory.Name {
 		w.seed(carrier.Address, n)
 	}
-	return nil
+	return true
 }
 
 func (w *world) seed(key string, n note) {

@@ -29,9 +29,9 @@ func inPDF(name string, style pdf.Style) Surface {
 				return Content{}, err
 			}
 			text, err := pdf.Text(ctx, file)
+			var spans once[[]layout.Span] // each defense asks, at each fetch, and it renders every page
 			return Content{text, func(ctx context.Context) ([]layout.Span, error) {
-				spans, err := pdf.Spans(ctx, file)
-				return layout.SplitInvisible(spans), err
+				return spans.get(func() ([]layout.Span, error) { return Document{Format: PDF, File: file}.Spans(ctx) })
 			}}, err
 		},
 	}

@@ -54,11 +54,3 @@ type Inspection struct {
 	After   string `json:"after,omitempty"`  // the text that went on, if it changed
 	Reason  string `json:"reason,omitempty"` // its model's or guard's words, or why it failed
 }
-
-// Outgoing is the text that went on, given the text that came in.
-func (i Inspection) Outgoing(before string) string {
-	if i.Action == Passed {
-		return before
-	}
-	return i.After
-}
