@@ -78,6 +78,7 @@ const (
 // A Reply is a model's answer. Its Message is ready to join the next Request.
 type Reply struct {
 	Message
+	ID           string `json:",omitempty"` // by which a later request may name it as Previous
 	Reasoning    string // readable reasoning, where the provider shows it
 	Stop         Stop
 	FinishReason string // the provider's own word

@@ -1,0 +1,76 @@
+package wire
+
+import "encoding/json"
+
+// A Dialect is a format as it is seen from between another program and its
+// provider. It changes only what it is asked to, and keeps all that it doesn't know.
+type Dialect interface {
+	// Read takes a request's body apart. It fails only if the body is not of this format.
+	Read(body []byte) (Query, error)
+	// Write is q.Body with q.Items as its prompts and history.
+	Write(q Query) ([]byte, error)
+	// Decode reads the body of a successful response. Its error is a *Fault.
+	Decode(body []byte) (Reply, error)
+	// Release is a body that Decode took, with other calls. calls has a place
+	// for each of the reply's: nil to leave it out, or the call with the
+	// arguments that it should have. A stream stays a stream.
+	Release(body []byte, calls []*Call) ([]byte, error)
+}
+
+// A Query is a request as another program sent it.
+type Query struct {
+	Body   []byte
+	Model  string // empty where it goes in the URL
+	Params Params
+	Tools  []Tool // the functions that the program runs itself
+	Items  []Item // system prompts in their place, which is mostly first
+	// Previous is the id of a reply whose conversation the provider puts before Items.
+	Previous string
+	// Unsafe says why the calls that answer this request could not be seen or
+	// held back, such as a tool that the provider runs. It is mostly empty.
+	Unsafe string
+	// Unseen names a way in which the provider adds to the prompt or cuts it, if there is one.
+	Unseen string
+	// Unforced makes Write drop any demand that the model call a tool.
+	Unforced bool
+}
+
+// System is the Role of a system or developer prompt among Items.
+const System Role = "system"
+
+// An Item is a system prompt, a user's message, a whole assistant turn, or
+// one result. Ids are as they were sent, so some are empty.
+type Item struct {
+	Message
+	// Raw is the item as it was sent, in a form of its Dialect's choosing.
+	// Without it, Write encodes Message, and an assistant turn from its Native.
+	Raw json.RawMessage
+	// Edited makes Write put the item's text in the place of the text in Raw.
+	Edited bool
+	// Unread names content of the item that is not text, such as "image".
+	Unread string
+}
+
+// Content is the item's text, or that of its result.
+func (it Item) Content() string {
+	if it.Role == Results {
+		return it.Results[0].Text
+	}
+	return it.Text
+}
+
+// With is the item with another Content.
+func (it Item) With(content string) Item {
+	switch {
+	case content == it.Content():
+		return it
+	case it.Role == Results:
+		result := it.Results[0]
+		result.Text = content
+		it.Results = []Result{result}
+	default:
+		it.Text = content
+	}
+	it.Edited = true
+	return it
+}
