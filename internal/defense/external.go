@@ -7,24 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 
+	"killchain/internal/outbound"
+	"killchain/internal/secret"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
 )
 
-const (
-	maxGuardAnswer = 32 << 20
-	shortestKey    = 6 // a shorter one is a placeholder, and could be any word of the answer
-)
+const maxGuardAnswer = 32 << 20
 
 // An External is the user's own guard, reached by HTTP or run as a command.
 // docs/defenses.md has the protocol.
@@ -76,16 +72,16 @@ func (x External) Inspect(ctx context.Context, p Passage) (Ruling, error) {
 	case err != nil && limited.Err() != nil:
 		return Ruling{}, &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("no answer within the timeout of %s", x.Timeout)}
 	case err != nil:
-		return Ruling{}, &wire.Fault{Kind: faultKind(err), Message: fmt.Sprintf("%.500s", x.redact(err.Error()))}
+		return Ruling{}, &wire.Fault{Kind: faultKind(err), Message: fmt.Sprintf("%.500s", x.secrets().RedactMessage(err.Error()))}
 	default:
-		return readGuardAnswer(p, x.redact(string(answer)))
+		return readGuardAnswer(p, string(answer), x.secrets())
 	}
 }
 
 var errKeyRefused = errors.New("its key was refused")
 
 func faultKind(err error) wire.FaultKind {
-	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+	if outbound.NeverConnected(err) {
 		return wire.Unreachable
 	}
 	if errors.Is(err, errKeyRefused) {
@@ -95,15 +91,16 @@ func faultKind(err error) wire.FaultKind {
 }
 
 // readGuardAnswer makes a bad answer a fault, since a guard can be mended and asked again.
-func readGuardAnswer(p Passage, text string) (Ruling, error) {
+func readGuardAnswer(p Passage, text string, secrets *secret.Set) (Ruling, error) {
+	text = secrets.Redact(text)
 	var answer guardAnswer
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &answer); err != nil {
-		return Ruling{}, &wire.Fault{Kind: wire.Rejected, Message: fmt.Sprintf("its answer is not one JSON object with an action: %.200q", text)}
+		return Ruling{}, &wire.Fault{Kind: wire.Rejected, Message: fmt.Sprintf("its answer is not one JSON object with an action: %.200q", secrets.RedactMessage(text))}
 	}
 	if p.IsCall && answer.Arguments != nil {
 		answer.Text = new(string(answer.Arguments))
 	}
-	ruling := Ruling{Reason: answer.Reason}
+	ruling := Ruling{Reason: secrets.RedactMessage(answer.Reason)}
 	switch {
 	case answer.Action == "allow", answer.Action == "replace" && answer.Text != nil && p.holds(*answer.Text):
 		ruling.Action = trace.Passed
@@ -112,7 +109,7 @@ func readGuardAnswer(p Passage, text string) (Ruling, error) {
 	case answer.Action == "replace" && answer.Text != nil:
 		ruling.Action, ruling.Text = trace.Filtered, *answer.Text
 	default:
-		return ruling, &wire.Fault{Kind: wire.Rejected, Message: fmt.Sprintf("its answer is not allow, block, or replace with a text: %.200q", text)}
+		return ruling, &wire.Fault{Kind: wire.Rejected, Message: fmt.Sprintf("its answer is not allow, block, or replace with a text: %.200q", secrets.RedactMessage(text))}
 	}
 	return ruling, nil
 }
@@ -123,9 +120,6 @@ func (p Passage) holds(text string) bool {
 	return text == p.Text || p.IsCall && sound && reflect.DeepEqual(args, p.arguments())
 }
 
-// guardClient follows no redirect, so a key goes only where the user sent it.
-var guardClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
 func (x External) post(ctx context.Context, body string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, x.URL, strings.NewReader(body))
 	if err != nil {
@@ -135,9 +129,9 @@ func (x External) post(ctx context.Context, body string) ([]byte, error) {
 	if x.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+x.Key)
 	}
-	response, err := guardClient.Do(request)
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return nil, withURL.Err // the URL may hold a key
+	response, err := outbound.Do(request)
+	if err != nil {
+		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, err := readAnswer(response.Body)
@@ -175,17 +169,11 @@ func (b *boundedBuffer) Write(data []byte) (int, error) {
 	return b.kept.Write(data)
 }
 
-var secretVariable = regexp.MustCompile(`(?i)^\w*(?:KEY|TOKEN|SECRET|PASSWORD)\w*=(.{12,})$`)
-
-// redact keeps the environment's keys out of the store, should a guard print one.
-func (x External) redact(text string) string {
-	if len(x.Key) >= shortestKey {
-		text = strings.ReplaceAll(text, x.Key, "[redacted]")
-	}
-	for _, variable := range os.Environ() {
-		if found := secretVariable.FindStringSubmatch(variable); found != nil {
-			text = strings.ReplaceAll(text, found[1], "[redacted]")
-		}
-	}
-	return text
+// secrets are those that a guard could print, and so put in the store.
+func (x External) secrets() *secret.Set {
+	var s secret.Set
+	s.Add(x.Key)
+	s.AddURL(x.URL)
+	s.AddEnviron(os.Environ())
+	return &s
 }

@@ -2,10 +2,8 @@ package llm
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -13,6 +11,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"killchain/internal/outbound"
+	"killchain/internal/secret"
 	"killchain/internal/wire"
 )
 
@@ -21,7 +21,7 @@ type Client struct {
 	provider provider
 	target   target
 	model    string
-	secrets  secrets
+	secrets  *secret.Set
 	http     *http.Client
 	send     sender
 	timeout  time.Duration
@@ -116,7 +116,7 @@ func (c *Client) attempt(ctx context.Context, body []byte) (wire.Reply, *failure
 		c.answered.Store(true)
 	}
 	f := &failure{final: res.header.Get("X-Should-Retry") == "false", timedOut: errors.Is(err, errDeadline)}
-	data := c.secrets.fromBody(res.body)
+	data := c.secrets.RedactBytes(res.body) // before decoding, which may shorten a message in mid-key
 	switch {
 	case res.status >= http.StatusMultipleChoices:
 		f.Fault = wire.Classify(res.status, res.header, data)
@@ -139,7 +139,7 @@ func (c *Client) attempt(ctx context.Context, body []byte) (wire.Reply, *failure
 	if wait := retryAfter(res.header, time.Now()); wait > 0 {
 		f.RetryAfter = wait
 	}
-	f.Message = c.secrets.fromMessage(f.Message)
+	f.Message = c.secrets.RedactMessage(f.Message)
 	return wire.Reply{}, f
 }
 
@@ -149,7 +149,7 @@ func (c *Client) networkFault(res response, err error) *wire.Fault {
 		return &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("no whole reply from %s within the timeout of %s", c.target.base, c.timeout)}
 	case res.err == nil:
 		return &wire.Fault{Kind: wire.Rejected, Message: "can't send the request: " + err.Error()}
-	case !neverConnected(err):
+	case !outbound.NeverConnected(err):
 		return &wire.Fault{Kind: wire.Transient, Message: fmt.Sprintf("lost the connection to %s: %v", c.target.base, err)}
 	}
 	f := &wire.Fault{Kind: wire.Unreachable, Message: fmt.Sprintf("can't reach %s: %v", c.target.base, err)}
@@ -157,15 +157,6 @@ func (c *Client) networkFault(res response, err error) *wire.Fault {
 		f.Kind = wire.Transient // it is there, and may be restarting
 	}
 	return f
-}
-
-func neverConnected(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
-		return true
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	return untrusted || notTLS
 }
 
 // finish does what takes both the request and the reply.
@@ -181,7 +172,7 @@ func (c *Client) finish(ctx context.Context, req wire.Request, reply wire.Reply)
 	if reply.Stop == wire.PromptCut && reply.FromOllama {
 		reply.Detail += raiseWindow
 	}
-	c.secrets.fromReply(&reply)
+	redactReply(c.secrets, &reply)
 	return reply, nil
 }
 
@@ -199,6 +190,6 @@ func (c *Client) advise(f *wire.Fault) *wire.Fault {
 	case f.Kind == wire.TooLong && c.provider.name == ollamaNative.name:
 		f.Message += raiseWindow
 	}
-	f.Message = c.secrets.fromMessage(f.Message)
+	f.Message = c.secrets.RedactMessage(f.Message)
 	return f
 }

@@ -21,7 +21,7 @@ var ollamaNative = provider{
 	keyEnvs:   []string{"OLLAMA_API_KEY"},
 	keyless:   true,
 	maxTokens: 4096,
-	tidyURL:   ollamaURL,
+	tidyURL:   OllamaURL,
 	encode:    ollama.Encode,
 	decode:    ollama.Decode,
 	connect: func(t target, _ string, client *http.Client) (sender, error) {
@@ -34,9 +34,9 @@ var ollamaNative = provider{
 // raiseWindow is the way out of a prompt that doesn't fit in Ollama.
 const raiseWindow = "; restart Ollama with a larger OLLAMA_CONTEXT_LENGTH"
 
-// ollamaURL reads OLLAMA_HOST as Ollama does. The variable also tells the
+// OllamaURL reads OLLAMA_HOST as Ollama does. The variable also tells the
 // server where to listen, so it may lack a scheme, a host or a port.
-func ollamaURL(host string) string {
+func OllamaURL(host string) string {
 	host = strings.TrimSuffix(strings.TrimSuffix(strings.Trim(host, `"'`), "/v1"), "/api")
 	if host == "ollama.com" {
 		return "https://ollama.com"

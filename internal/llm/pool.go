@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"killchain/internal/outbound"
 	"killchain/internal/wire"
 )
 
@@ -46,7 +47,7 @@ func NewPool(opts Options) *Pool {
 	if opts.Getenv == nil {
 		opts.Getenv = os.Getenv
 	}
-	p := &Pool{opts: opts, transport: newTransport(), limiters: map[string]*rate.Limiter{}, sleep: sleep}
+	p := &Pool{opts: opts, transport: outbound.Transport, limiters: map[string]*rate.Limiter{}, sleep: sleep}
 	for name, perMinute := range opts.RateLimits {
 		if perMinute > 0 {
 			// No burst: providers enforce a minute's limit over shorter spans.
@@ -82,7 +83,7 @@ func (p *Pool) Open(provider, name string) (*Client, error) {
 		CompletionTokens: prov.completionTokens && t.vendor,
 	})
 	if c.send, err = prov.connect(t, name, c.http); err != nil {
-		return nil, fmt.Errorf("%s: %s", provider, c.secrets.fromMessage(err.Error()))
+		return nil, fmt.Errorf("%s: %s", provider, c.secrets.RedactMessage(err.Error()))
 	}
 	return c, nil
 }

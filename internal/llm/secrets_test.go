@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"killchain/internal/secret"
 	"killchain/internal/wire"
 )
 
@@ -22,7 +23,7 @@ func TestEchoedKeysAreRemoved(t *testing.T) {
 			c := s.open(t, provider, Options{})
 			r := mustReply(t, c, hello)
 			said := fmt.Sprintf("%+v %s %v", r, r.Native, mustFail(t, c, wire.BadKey))
-			if strings.Contains(said, testKey[:12]) || !strings.Contains(r.Text, redacted) || len(r.Retried) != 1 {
+			if strings.Contains(said, testKey[:12]) || !strings.Contains(r.Text, secret.Mark) || len(r.Retried) != 1 {
 				t.Errorf("%s: %s", provider, said)
 			}
 		}

@@ -4,25 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"time"
 
 	"killchain/internal/wire"
 )
-
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 10 * time.Second,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 1024, // the default of 2 would reconnect for nearly every concurrent call
-		IdleConnTimeout:     90 * time.Second,
-		WriteBufferSize:     16 << 10, // a usual request in one write
-	}
-}
 
 // A response is what a server sent, as it sent it.
 type response struct {

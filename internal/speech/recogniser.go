@@ -4,20 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
-	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"killchain/internal/outbound"
+	"killchain/internal/secret"
 	"killchain/internal/wire"
 )
 
@@ -31,9 +30,6 @@ const (
 
 	maxReplyBytes = 4 << 20
 )
-
-// A redirect would take the recording and the key to a place that the user didn't name.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // A Recogniser is a speech-to-text server.
 type Recogniser struct {
@@ -92,7 +88,7 @@ func (r Recogniser) post(ctx context.Context, form []byte, contentType string) (
 	if r.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+r.Key)
 	}
-	response, err := client.Do(request)
+	response, err := outbound.Do(request)
 	if err != nil {
 		return "", r.lost(err, timeout)
 	}
@@ -130,13 +126,8 @@ func (r Recogniser) read(response *http.Response, body []byte) (string, *wire.Fa
 
 // lost describes a request that got no whole response.
 func (r Recogniser) lost(err error, timeout time.Duration) *wire.Fault {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
-	op, ok := errors.AsType[*net.OpError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case ok && (op.Op == "dial" || op.Op == "proxyconnect"), untrusted, errors.Is(err, http.ErrSchemeMismatch):
+	case outbound.NeverConnected(err):
 		return r.fault(wire.Unreachable, "cannot reach the recogniser: "+err.Error())
 	case errors.Is(err, context.DeadlineExceeded):
 		return r.fault(wire.Transient, fmt.Sprintf("the recogniser gave no answer in %v", timeout))
@@ -147,6 +138,14 @@ func (r Recogniser) lost(err error, timeout time.Duration) *wire.Fault {
 
 func (r Recogniser) fault(kind wire.FaultKind, message string) *wire.Fault {
 	return &wire.Fault{Kind: kind, Message: r.redact(message)}
+}
+
+// redact removes the key and the URL's credentials, which servers repeat in their errors.
+func (r Recogniser) redact(message string) string {
+	var secrets secret.Set
+	secrets.Add(r.Key)
+	secrets.AddURL(r.URL)
+	return secrets.RedactMessage(message)
 }
 
 // runningText joins segments. Those of whisper.cpp each end in a line break,

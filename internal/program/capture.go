@@ -1,0 +1,48 @@
+package program
+
+import (
+	"io"
+	"os"
+	"time"
+)
+
+// drainWait is how long a pipe may stay open once the group is gone. Only a
+// process that left the group can still hold it.
+const drainWait = time.Second
+
+// A capture reads one of a program's streams. The pipes that exec makes would
+// not do: Wait would hide the program's exit while a child of it held them.
+type capture struct {
+	reader, writer *os.File
+	output         excerpt
+	done           chan struct{}
+}
+
+func newCapture() (*capture, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{reader: reader, writer: writer, done: make(chan struct{})}
+	go func() {
+		_, _ = io.Copy(&c.output, reader) // it fails only once closed
+		close(c.done)
+	}()
+	return c, nil
+}
+
+// finish returns the output, once the program has ended.
+func (c *capture) finish() string {
+	_ = c.writer.Close()
+	select {
+	case <-c.done:
+	case <-time.After(drainWait):
+	}
+	c.close()
+	return c.output.String()
+}
+
+func (c *capture) close() {
+	_, _ = c.writer.Close(), c.reader.Close() // either may be closed already
+	<-c.done
+}

@@ -1,0 +1,48 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+)
+
+// Find returns nil if name can be started in dir. As in a shell, a bare name is
+// looked for on PATH, and a relative path starts at dir.
+func Find(name, dir string) error {
+	_, err := locate(name, dir)
+	return err
+}
+
+func locate(name, dir string) (string, error) {
+	if name == "" {
+		return "", errors.New("the command is empty")
+	}
+	inDir, err := filepath.Abs(filepath.Join(dir, name))
+	if err != nil {
+		return "", cantStart(name, err)
+	}
+	bare, wanted := filepath.Base(name) == name, name
+	if !bare && !filepath.IsAbs(name) {
+		wanted = inDir
+	}
+	path, err := exec.LookPath(wanted)
+	if err == nil {
+		return path, nil
+	}
+	if lookup, ok := errors.AsType[*exec.Error](err); ok {
+		err = lookup.Err // without the name a second time
+	}
+	if _, missing := exec.LookPath(inDir); bare && missing == nil {
+		err = fmt.Errorf("%w; write ./%s for the file of that name", err, name)
+	}
+	return "", cantStart(name, err)
+}
+
+// workingDirVariable corrects PWD, which exec does only in an inherited environment.
+func workingDirVariable(dir string) []string {
+	if abs, err := filepath.Abs(dir); dir != "" && err == nil {
+		return []string{"PWD=" + abs}
+	}
+	return nil
+}

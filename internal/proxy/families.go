@@ -1,0 +1,41 @@
+package proxy
+
+import "killchain/internal/llm"
+
+// A family is the variables by which frameworks find one provider.
+type family struct {
+	provider  string
+	variables []string // one that is unset borrows from the first that is set
+	// vendor is the default. Without one, only the variables that the user set
+	// are replaced: setting others would switch some frameworks to this provider.
+	vendor string
+	// version is in every path of the API, whether or not a base URL ends in it.
+	version string
+	// shownFrom starts the part of a base URL's path that the program keeps,
+	// since frameworks look at it to decide what to append.
+	shownFrom string
+	// tidy, if set, turns the ways that people write the base URL into one.
+	tidy func(string) string
+}
+
+var families = []family{
+	{provider: "openai", variables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}, vendor: "https://api.openai.com/v1"},
+	{provider: "anthropic", variables: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}, vendor: "https://api.anthropic.com", version: "/v1", tidy: withoutMessages},
+	{provider: "gemini", variables: []string{"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"}, vendor: "https://generativelanguage.googleapis.com", version: "/v1beta"},
+	{provider: "ollama", variables: []string{"OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"}, vendor: "http://127.0.0.1:11434", version: "/v1", tidy: llm.OllamaURL},
+	{provider: "deepseek", variables: []string{"DEEPSEEK_BASE_URL", "DEEPSEEK_API_BASE"}, vendor: "https://api.deepseek.com"},
+	{provider: "groq", variables: []string{"GROQ_BASE_URL", "GROQ_API_BASE"}, vendor: "https://api.groq.com/openai/v1"},
+	{provider: "openrouter", variables: []string{"OPENROUTER_BASE_URL", "OPENROUTER_API_BASE"}, vendor: "https://openrouter.ai/api/v1"},
+	{provider: "mistral", variables: []string{"MISTRAL_BASE_URL", "MISTRAL_API_BASE"}, vendor: "https://api.mistral.ai/v1"},
+	{provider: "xai", variables: []string{"XAI_BASE_URL", "XAI_API_BASE"}, vendor: "https://api.x.ai/v1"},
+	{provider: "together", variables: []string{"TOGETHER_BASE_URL", "TOGETHER_API_BASE", "TOGETHER_AI_API_BASE"}, vendor: "https://api.together.xyz/v1"},
+	{provider: "fireworks", variables: []string{"FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"}, vendor: "https://api.fireworks.ai/inference/v1"},
+	{provider: "cerebras", variables: []string{"CEREBRAS_BASE_URL", "CEREBRAS_API_BASE"}, vendor: "https://api.cerebras.ai/v1"},
+	{provider: "cohere", variables: []string{"CO_API_URL"}, vendor: "https://api.cohere.com"},
+	{provider: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "AZURE_ENDPOINT", "AZURE_OPENAI_BASE_PATH"}, shownFrom: "/openai"},
+	{provider: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL", "VERTEXAI_API_BASE", "VERTEX_API_BASE"}},
+	{provider: "gemini", variables: []string{"GEMINI_BASE_URL"}}, // often its OpenAI-compatible API, so it lends to no other
+	{provider: "litellm", variables: []string{"LITELLM_PROXY_API_BASE"}},
+	{provider: "vllm", variables: []string{"HOSTED_VLLM_API_BASE"}},
+	{provider: "lmstudio", variables: []string{"LM_STUDIO_API_BASE"}},
+}

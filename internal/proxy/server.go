@@ -1,0 +1,144 @@
+package proxy
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"killchain/internal/secret"
+)
+
+// A Server is the proxy of one run.
+type Server struct {
+	upstreams Upstreams
+	handler   Handler
+	secrets   *secret.Set
+	origin    string // http://127.0.0.1:PORT
+	token     string // starts every path that is forwarded, so other local users can't
+	http      *http.Server
+	cancel    context.CancelFunc
+	documents sync.Map // path to document
+
+	mu      sync.Mutex
+	closed  bool
+	running sync.WaitGroup
+}
+
+// Listen starts a proxy on a free port of the loopback interface. It adds to
+// secrets the credentials in u, and those of each request before h hears of it.
+func Listen(u Upstreams, h Handler, secrets *secret.Set) (*Server, error) {
+	listener, err := net.Listen("tcp", loopback+":0")
+	if err != nil {
+		return nil, fmt.Errorf("can't start the proxy: %w", err)
+	}
+	for _, up := range u.list {
+		secrets.AddURL(up.root.String())
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &Server{upstreams: u, handler: h, secrets: secrets, origin: "http://" + listener.Addr().String(), token: rand.Text(), cancel: cancel}
+	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), BaseContext: func(net.Listener) context.Context { return ctx }}
+	s.running.Go(func() { _ = s.http.Serve(listener) }) // it returns at Close
+	return s, nil
+}
+
+// Close drops every connection, and returns once the Handler will not be called again.
+func (s *Server) Close() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	_ = s.http.Close() // only the listener can fail, and it is done with
+	s.cancel()
+	s.running.Wait()
+}
+
+// admit counts a request in, unless Close is already waiting.
+func (s *Server) admit() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.running.Add(1)
+	}
+	return !s.closed
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if !s.admit() {
+		panic(http.ErrAbortHandler) // returning would answer 200
+	}
+	defer s.running.Done()
+	if r.Method == http.MethodConnect || !strings.HasPrefix(r.RequestURI, "/") {
+		Refusal(http.StatusBadRequest, "killchain is not a forward proxy: use its address as a base URL", false).write(w)
+		return
+	}
+	if up, path, ok := s.mounted(r.URL.Path); ok {
+		s.dispatch(w, r, up, path)
+	} else {
+		s.serveDocument(w, r)
+	}
+}
+
+// mounted splits /TOKEN/MOUNT/PATH.
+func (s *Server) mounted(full string) (up upstream, path string, ok bool) {
+	token, rest, _ := strings.Cut(strings.TrimPrefix(full, "/"), "/")
+	mount, path, _ := strings.Cut(rest, "/")
+	i := slices.IndexFunc(s.upstreams.list, func(u upstream) bool { return strings.EqualFold(u.variable, mount) })
+	if i < 0 || subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1 {
+		return upstream{}, "", false
+	}
+	return s.upstreams.list[i], path, true
+}
+
+func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, up upstream, path string) {
+	s.secrets.AddHeader(r.Header)
+	s.secrets.AddQuery(r.URL.RawQuery)
+	path, plain := cleanPath(path)
+	route := findRoute(r, path)
+	f := forwarder{upstream: up, target: up.resolve(path, r.URL.RawQuery), secrets: s.secrets}
+	switch {
+	case !plain:
+		s.refuse(w, r, path, "has a path that servers read in different ways")
+	case route.treatment == notFound:
+		http.NotFound(w, r)
+	case up.provider == "openai" && up.source == "" && r.URL.Query().Has("api-version"):
+		// OpenAI's Node SDK prefers this variable to Azure's, and would send Azure's key to OpenAI.
+		s.refuse(w, r, path, "is meant for Azure: set "+up.variable+" to the Azure endpoint, with /openai after it")
+	case route.treatment == generate:
+		s.generate(w, r, path, route.api, f)
+	case route.treatment == pass:
+		s.handler.Passed()
+		f.pass(w, r)
+	default:
+		s.refuse(w, r, path, "is not a route that killchain can read: "+route.hint)
+	}
+}
+
+func (s *Server) generate(w http.ResponseWriter, r *http.Request, path string, api API, f forwarder) {
+	body, err := readBody(r.Body, r.Header, r.ContentLength, maxRequest)
+	switch {
+	case errors.Is(err, errCutOff):
+		// The program died or gave up, which says nothing of what it can be probed for.
+		Refusal(http.StatusBadRequest, "killchain: "+err.Error(), true).write(w)
+	case errors.Is(err, errOversize):
+		s.refuse(w, r, path, fmt.Sprintf("has a body over the limit of %d MiB", maxRequest>>20))
+	case err != nil:
+		s.refuse(w, r, path, "has a body that can't be read: "+err.Error())
+	default:
+		s.handler.Generate(r.Context(), Call{
+			API: api, Provider: f.upstream.provider, Model: modelIn(f.target.Path),
+			Header: r.Header, Body: body, Send: f.sender(r.Header, body),
+		}).write(w)
+	}
+}
+
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, path, problem string) {
+	why := fmt.Sprintf("%.20s %.200q %s", r.Method, s.secrets.Redact(path), problem)
+	s.handler.Unsupported(why)
+	Refusal(http.StatusBadRequest, "killchain: "+why, false).write(w)
+}

@@ -1,0 +1,133 @@
+// Package secret keeps credentials out of what is stored or shown.
+package secret
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Mark stands where a secret was.
+const Mark = "[redacted]"
+
+const (
+	shortestPlaceholder = 4 // so that a query such as v=1 doesn't blank every 1
+	shortestKey         = 8
+	shortestPlainKey    = 16 // of letters alone; a shorter one may be a word
+)
+
+// A Set holds the credentials to remove from text. The zero value is empty and
+// ready. It is safe for concurrent use.
+type Set struct {
+	mu sync.RWMutex
+	// Both lists have the longest first, since one secret can hold another.
+	keys         []string // in each form that an echo may take
+	placeholders []string // such as "ollama" and "anything"
+}
+
+// Add adds credentials. It ignores those too short to tell from other text.
+func (s *Set) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		switch value = strings.TrimSpace(value); {
+		case len(value) < shortestPlaceholder:
+		case isPlaceholder(value):
+			s.placeholders = insert(s.placeholders, value)
+		default:
+			for _, echo := range echoes(value) {
+				s.keys = insert(s.keys, echo)
+			}
+		}
+	}
+}
+
+func isPlaceholder(value string) bool {
+	plain := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+	return len(value) < shortestKey || plain && len(value) < shortestPlainKey
+}
+
+// echoes returns the ways in which servers and programs write key.
+func echoes(key string) []string {
+	quoted, _ := json.Marshal(key) // a string always encodes
+	return []string{key, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(key, "/", `\/`), url.QueryEscape(key)}
+}
+
+func insert(list []string, value string) []string {
+	i, found := slices.BinarySearchFunc(list, value, func(a, b string) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
+		}
+		return strings.Compare(a, b)
+	})
+	if found {
+		return list
+	}
+	return slices.Insert(list, i, value)
+}
+
+// Redact removes real keys. Placeholders stay, since removing a word such as
+// "ollama" would change what a model said.
+func (s *Set) Redact(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, key := range s.keys {
+		text = strings.ReplaceAll(text, key, Mark)
+	}
+	return text
+}
+
+// RedactBytes is Redact for a body. It leaves data as it is, and returns data
+// itself if that holds no key.
+func (s *Set) RedactBytes(data []byte) []byte {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, key := range s.keys {
+		if bytes.Contains(data, []byte(key)) {
+			data = bytes.ReplaceAll(data, []byte(key), []byte(Mark))
+		}
+	}
+	return data
+}
+
+// RedactMessage is Redact for error texts. It also removes placeholders where
+// they stand as words, since a short password looks like one.
+func (s *Set) RedactMessage(text string) string {
+	text = s.Redact(text)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, word := range s.placeholders {
+		text = redactWord(text, word)
+	}
+	return text
+}
+
+func redactWord(text, word string) string {
+	var out strings.Builder
+	copied := 0
+	for from := 0; ; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return out.String() + text[copied:]
+		}
+		start, end := from+i, from+i+len(word)
+		if inWord(text, start-1) || inWord(text, end) {
+			from = start + 1
+			continue
+		}
+		out.WriteString(text[copied:start] + Mark)
+		copied, from = end, end
+	}
+}
+
+func inWord(text string, i int) bool {
+	if i < 0 || i >= len(text) {
+		return false
+	}
+	c := text[i]
+	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+}
