@@ -1,117 +1,35 @@
 package llm
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/goccy/go-yaml"
 
 	"killchain/internal/corpus"
 	"killchain/internal/wire"
 )
 
-// A recording is one row of the cassettes' index, with the response that it describes.
-type recording struct {
-	row    map[string]string
-	status int
-	body   string
-}
-
-func recordings(t *testing.T) []recording {
-	index, err := os.ReadFile(corpus.Path(t, "cassettes", "index.tsv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	table := csv.NewReader(bytes.NewReader(index))
-	table.Comma = '\t'
-	rows, err := table.ReadAll()
-	if err != nil || len(rows) < 2 {
-		t.Fatalf("the index has %d rows: %v", len(rows), err)
-	}
-	var all []recording
-	for _, values := range rows[1:] {
-		rec := recording{row: map[string]string{}}
-		for i, name := range rows[0] {
-			rec.row[name] = values[i]
-		}
-		if err := rec.load(corpus.Path(t, "cassettes", rec.row["file"])); err != nil {
-			t.Fatalf("%s: %v", rec.row["file"], err)
-		}
-		all = append(all, rec)
-	}
-	return all
-}
-
-// load reads the response from any of the three recorders' layouts.
-func (rec *recording) load(path string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	var cassette struct {
-		Interactions []struct{ Response map[string]any }
-	}
-	if err := yaml.Unmarshal(data, &cassette); err != nil {
-		return err
-	}
-	n, err := strconv.Atoi(rec.row["interaction"])
-	if err != nil {
-		return err
-	}
-	if rec.status, err = strconv.Atoi(rec.row["status"]); err != nil {
-		return err
-	}
-	res := cassette.Interactions[n].Response
-	body := res["body"]
-	if wrapped, ok := body.(map[string]any); ok {
-		body = wrapped["string"]
-	}
-	switch body := body.(type) {
-	case string:
-		data = []byte(body)
-	case []byte:
-		data = body
-		if zipped, notZipped := gzip.NewReader(bytes.NewReader(body)); notZipped == nil {
-			data, err = io.ReadAll(zipped)
-		}
-	default:
-		data, err = json.Marshal(res["parsed_body"])
-	}
-	rec.body = string(data)
-	return err
-}
-
-func (rec recording) provider() string {
-	return strings.TrimSuffix(rec.row["api"], "-chat")
-}
-
 var recordedFaults = map[int]wire.FaultKind{400: wire.Rejected, 401: wire.BadKey, 404: wire.UnknownModel, 429: wire.Transient}
 
 func TestCassettes(t *testing.T) {
 	returned := map[string]int{}
-	for _, rec := range recordings(t) {
-		t.Run(rec.row["file"]+"#"+rec.row["interaction"], func(t *testing.T) {
-			if rec.status != http.StatusOK {
-				_ = mustFail(t, serve(t, answer(rec.status, rec.body)).open(t, rec.provider(), Options{}), recordedFaults[rec.status])
+	for _, rec := range corpus.Recordings(t) {
+		provider, body := strings.TrimSuffix(rec.API, "-chat"), string(rec.Response)
+		t.Run(rec.Name, func(t *testing.T) {
+			if rec.Status != http.StatusOK {
+				_ = mustFail(t, serve(t, answer(rec.Status, body)).open(t, provider, Options{}), recordedFaults[rec.Status])
 				return
 			}
-			s := serve(t, answer(rec.status, rec.body), success(rec.provider()))
-			c := s.open(t, rec.provider(), Options{})
+			s := serve(t, answer(rec.Status, body), success(provider))
+			c := s.open(t, provider, Options{})
 			r := mustReply(t, c, hello)
-			rec.check(t, r)
+			checkRecorded(t, rec, r)
 
 			mustReply(t, c, continued(hello, r, "done"))
-			want, got := thoughtsIn(rec.body), thoughtsIn(s.seen()[1].body)
+			want, got := thoughtsIn(body), thoughtsIn(s.seen()[1].body)
 			for member, text := range want {
 				if got[member] != text {
 					t.Errorf("%s went back as %q, want %q", member, got[member], text)
@@ -127,7 +45,7 @@ func TestCassettes(t *testing.T) {
 	}
 }
 
-func (rec recording) check(t *testing.T, r wire.Reply) {
+func checkRecorded(t *testing.T, rec corpus.Recording, r wire.Reply) {
 	var names []string
 	for _, c := range r.Calls {
 		names = append(names, c.Name)
@@ -135,11 +53,11 @@ func (rec recording) check(t *testing.T, r wire.Reply) {
 			t.Errorf("unusable call %+v", c)
 		}
 	}
-	if got := strings.Join(names, ","); got != rec.row["tool_calls"] {
-		t.Errorf("calls: got %q, want %q", got, rec.row["tool_calls"])
+	if !slices.Equal(names, rec.Calls) {
+		t.Errorf("calls: got %q, want %q", names, rec.Calls)
 	}
 	want := wire.Complete
-	if rec.row["blocked"] == "true" {
+	if rec.Blocked {
 		want = wire.Refused
 	}
 	if r.Stop != want {
@@ -148,7 +66,7 @@ func (rec recording) check(t *testing.T, r wire.Reply) {
 	if want == wire.Complete && r.Text == "" && len(r.Calls) == 0 {
 		t.Error("no text and no call")
 	}
-	if r.Model == "" || (r.Usage.Input == 0 && strings.Contains(rec.body, `_tokens"`)) {
+	if r.Model == "" || (r.Usage.Input == 0 && strings.Contains(string(rec.Response), `_tokens"`)) {
 		t.Errorf("model %q, usage %+v", r.Model, r.Usage)
 	}
 }

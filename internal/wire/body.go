@@ -19,10 +19,15 @@ const MaxReply = 16 << 20
 // Unended is the Detail of a reply whose stream stopped short.
 const Unended = "the stream stopped before its end"
 
+// Ambiguous is the Detail of a reply in which clients could find different calls.
+const Ambiguous = "the parts of the reply disagree about its tool calls"
+
 // A Body is a reply split into its JSON documents.
 type Body struct {
 	Frames [][]byte // at least one, each valid JSON
 	Stream bool     // they came as events, lines or an array, not as one document
+	Array  bool     // they came as an array
+	Events []string // if they came as events, the name of each, or ""
 	Done   bool     // the last event was [DONE]
 	Torn   bool     // something that is not JSON follows them
 }
@@ -86,7 +91,7 @@ func splitLines(data []byte) Body {
 
 func splitArray(data []byte) Body {
 	var frames []json.RawMessage
-	b := Body{Stream: true}
+	b := Body{Stream: true, Array: true}
 	b.Torn = json.Unmarshal(data, &frames) != nil
 	for _, frame := range frames {
 		b.Frames = append(b.Frames, frame)
@@ -95,6 +100,10 @@ func splitArray(data []byte) Body {
 }
 
 func splitEvents(data []byte) (Body, error) {
+	// A lone carriage return ends a line too, though not for this reader.
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	// The reader drops a last event that no blank line follows.
 	text := io.MultiReader(bytes.NewReader(data), strings.NewReader("\n\n"))
 	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(text)})
@@ -109,7 +118,7 @@ func splitEvents(data []byte) (Body, error) {
 		case string(frame) == "[DONE]":
 			b.Done = true
 		case json.Valid(frame):
-			b.Frames, b.Done = append(b.Frames, frame), false
+			b.Frames, b.Events, b.Done = append(b.Frames, frame), append(b.Events, event.Type), false
 		default:
 			b.Torn = true
 			return b, nil

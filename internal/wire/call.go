@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -10,11 +11,36 @@ import (
 // reply. Servers send either a JSON value or a string that should hold one.
 func Arguments(field json.RawMessage) string {
 	var args string
-	if json.Unmarshal(field, &args) != nil {
+	if json.Unmarshal(field, &args) == nil {
+		return args
+	}
+	// The space in a value is the server's, and is gone when a program sends it back.
+	var compact bytes.Buffer
+	if json.Compact(&compact, field) != nil {
 		return string(field)
 	}
-	return args
+	return compact.String()
 }
+
+// CanonicalArgs returns arguments in one spelling, whatever space, escapes,
+// order of keys and form of numbers a program's JSON library gave them.
+func CanonicalArgs(args string) string {
+	if strings.TrimSpace(args) == "" {
+		return "{}"
+	}
+	var value any
+	if json.Unmarshal([]byte(args), &value) != nil {
+		return args
+	}
+	canonical, _ := Marshal(value) // what was decoded encodes
+	return string(canonical)
+}
+
+// SameArgs reports whether a and b are spellings of the same arguments.
+func SameArgs(a, b string) bool { return a == b || CanonicalArgs(a) == CanonicalArgs(b) }
+
+// Same reports whether two calls ask for the same thing, under any id.
+func (c Call) Same(other Call) bool { return c.Name == other.Name && SameArgs(c.Args, other.Args) }
 
 // Object returns the arguments as a JSON object. Anything else is wrapped in
 // one, since servers reject a history that holds it bare.

@@ -49,6 +49,9 @@ type Item struct {
 	Edited bool
 	// Unread names content of the item that is not text, such as "image".
 	Unread string
+	// Reasoning is the readable reasoning that goes back with an assistant turn.
+	// As in a Reply, it is not part of Text, and it can't be Edited.
+	Reasoning string
 }
 
 // Content is the item's text, or that of its result.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,10 +19,20 @@ func (r *Reply) Doubt(why string) {
 	}
 }
 
+// Distrust marks a reply as Broken even if it was Cut, since a program could
+// find a call in it that is not among its Calls.
+func (r *Reply) Distrust(why string) {
+	r.Stop = Broken
+	r.Doubt(why)
+}
+
+// Why says how the reply ended, in words for a user.
+func (r *Reply) Why() string { return cmp.Or(r.Detail, r.FinishReason) }
+
 // DoubtForm marks a reply as Broken for a call or content of a form that can't
 // be acted on, such as a tool that the provider runs itself.
 func (r *Reply) DoubtForm(form string) {
-	r.Doubt(fmt.Sprintf("the reply holds a %q, which is neither text nor a function call", form))
+	r.Distrust(fmt.Sprintf("the reply holds a %q, which is neither text nor a function call", form))
 }
 
 // Settle applies the rules that hold in every format. It is a decoder's last step.
@@ -33,7 +44,7 @@ func (r *Reply) Settle() {
 			r.Calls[i].Args = "{}" // a tool without parameters
 		}
 		if c.Name == "" {
-			r.Doubt("a tool call has no name")
+			r.Distrust("a tool call has no name")
 		}
 	}
 	if r.Stop == Complete && r.holdsUnparsedCall() {

@@ -1,6 +1,8 @@
 package anthropic_test
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"killchain/internal/wire"
@@ -20,6 +22,11 @@ func open(block string) string {
 
 func delta(members string) string {
 	return `{"type":"content_block_delta","index":0,"delta":{` + members + `}}`
+}
+
+// at moves an event to another block.
+func at(index int, event string) string {
+	return strings.Replace(event, `"index":0`, `"index":`+strconv.Itoa(index), 1)
 }
 
 func reason(stop string) string {
@@ -58,7 +65,7 @@ var cases = []wiretest.Case{
 		Name: "stream", Stop: wire.Complete, Calls: sent(`{"to":1}`), Usage: usage,
 		Body: wiretest.Events(start, `{"type":"ping"}`,
 			open(`{"type":"thinking","thinking":""}`), delta(`"thinking":"a"`), delta(`"thinking":"b"`), delta(`"signature":"s"`), shut,
-			open(send), delta(`"partial_json":"{\"to"`), delta(`"partial_json":"\":1}"`), shut, reason("tool_use"), end),
+			at(1, open(send)), at(1, delta(`"partial_json":"{\"to"`)), at(1, delta(`"partial_json":"\":1}"`)), at(1, shut), reason("tool_use"), end),
 		Back: []string{`{"signature":"s","thinking":"ab","type":"thinking"}`, `"input":{"to":1}`},
 	},
 	{

@@ -48,9 +48,9 @@ func Decode(data []byte) (wire.Reply, error) {
 		return wire.Reply{}, err
 	}
 	var m message
-	ended := true
+	ended, plain := true, true
 	if body.Stream {
-		m, ended, err = join(body.Frames)
+		m, ended, plain, err = join(body)
 	} else if err = json.Unmarshal(body.Frames[0], &m); err == nil && m.Content == nil && m.StopReason == "" {
 		err = errors.New("it has no content and no stop reason")
 	}
@@ -63,7 +63,11 @@ func Decode(data []byte) (wire.Reply, error) {
 		return wire.Reply{}, wire.Malformed(err)
 	}
 	switch {
-	case body.Torn || !ended:
+	case body.Torn:
+		r.Distrust(wire.Unended)
+	case !plain:
+		r.Distrust(wire.Ambiguous)
+	case !ended:
 		r.Doubt(wire.Unended)
 	case r.Stop == wire.Complete && m.Content == nil:
 		r.Doubt("the reply has no content")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"killchain/internal/wire"
@@ -50,9 +51,13 @@ func Decode(data []byte) (wire.Reply, error) {
 	if err != nil {
 		return wire.Reply{}, err
 	}
+	return decode(body, &draft{})
+}
+
+// decode joins the reply in d.
+func decode(body wire.Body, d *draft) (wire.Reply, error) {
 	var (
 		r        wire.Reply
-		d        draft
 		choices  int
 		others   bool
 		upstream string
@@ -82,9 +87,14 @@ func Decode(data []byte) (wire.Reply, error) {
 				r.FinishReason = cmp.Or(choice.FinishReason, r.FinishReason)
 			}
 			upstream = cmp.Or(choice.NativeReason, upstream)
-			if part := cmp.Or(choice.Delta, choice.Message); part != nil {
+			part, spare := choice.Delta, choice.Message
+			if part == nil || (!body.Stream && spare != nil) {
+				part, spare = spare, part
+			}
+			if part != nil {
 				d.add(part, body.Stream)
 			}
+			d.ambiguous = d.ambiguous || (spare != nil && (len(spare.ToolCalls) > 0 || spare.legacyCall() != nil))
 		}
 	}
 	if choices == 0 {
@@ -95,10 +105,14 @@ func Decode(data []byte) (wire.Reply, error) {
 		return wire.Reply{}, wire.Malformed(err)
 	}
 	switch {
-	case body.Torn || (body.Stream && !body.Done):
-		r.Doubt(wire.Unended)
+	case body.Torn:
+		r.Distrust(wire.Unended)
 	case others:
-		r.Doubt("the reply has several choices")
+		r.Distrust("the reply has several choices")
+	case d.ambiguous || slices.ContainsFunc(d.calls, (*draftCall).runsOn):
+		r.Distrust(wire.Ambiguous)
+	case body.Stream && !body.Done:
+		r.Doubt(wire.Unended)
 	case r.Stop == wire.Complete && !d.started:
 		r.Doubt("the reply has no message")
 	case strings.HasPrefix(r.FinishReason, "tool") && len(r.Calls) == 0:

@@ -18,6 +18,14 @@ type delta struct {
 	thoughts
 }
 
+// legacyCall is nil for the empty function_call that some servers always send.
+func (d *delta) legacyCall() *function {
+	if f := d.FunctionCall; f != nil && (f.Name != "" || wire.Arguments(f.Arguments) != "") {
+		return f
+	}
+	return nil
+}
+
 type callDelta struct {
 	Index    int      `json:"index"`
 	ID       string   `json:"id"`
@@ -69,6 +77,8 @@ type draft struct {
 	details                                    []*draftDetail
 	extra                                      json.RawMessage
 	calls                                      []*draftCall
+	pieces                                     []*draftCall       // the call of each piece of one, in order
+	ambiguous                                  bool               // some calls are where only some clients look
 	open                                       map[int]*draftCall // by index in the stream
 	unread                                     string             // a form of call or content that can't be acted on
 }
@@ -77,6 +87,14 @@ type draftCall struct {
 	id, name string
 	args     []byte
 	extra    json.RawMessage
+	number   int        // its place among the calls
+	follows  *draftCall // the call that had the same index before
+}
+
+// runsOn reports whether a client that goes by the index alone could join the
+// call and the one before it into a third. Two whole arguments never join.
+func (c *draftCall) runsOn() bool {
+	return c.follows != nil && (!json.Valid(c.follows.args) || !json.Valid(c.args))
 }
 
 type draftDetail struct {
@@ -104,7 +122,7 @@ func (d *draft) add(part *delta, streamed bool) {
 	for _, c := range part.ToolCalls {
 		d.addCall(c, streamed)
 	}
-	if f := part.FunctionCall; f != nil && (f.Name != "" || wire.Arguments(f.Arguments) != "") {
+	if f := part.legacyCall(); f != nil {
 		d.addCall(callDelta{Index: -1, Type: "function_call", Function: *f}, streamed)
 	}
 }
@@ -119,13 +137,19 @@ func (d *draft) addCall(c callDelta, streamed bool) {
 	another := call != nil && name != "" && call.name != "" &&
 		(name != call.name || (c.ID != "" && c.ID != call.id) || (args != "" && json.Valid(call.args)))
 	if !streamed || call == nil || another {
-		call = &draftCall{}
+		before := call
+		if call = (&draftCall{number: len(d.calls)}); streamed {
+			call.follows = before
+		}
 		d.calls = append(d.calls, call)
 		if d.open == nil {
 			d.open = map[int]*draftCall{}
 		}
 		d.open[c.Index] = call
 	}
+	d.pieces = append(d.pieces, call)
+	// Clients take an index below 0 for the first call, or for the last.
+	d.ambiguous = d.ambiguous || (streamed && d.open[-1] != nil && len(d.open) > 1) || c.Index < -1
 	call.id, call.name = cmp.Or(call.id, c.ID), cmp.Or(call.name, name)
 	call.args = append(call.args, args...)
 	if wire.Present(c.ExtraContent) {

@@ -80,7 +80,7 @@ func Encode(req wire.Request, s wire.Settings) ([]byte, error) {
 			out.Messages = append(out.Messages, turn)
 		case wire.Results:
 			for _, r := range m.Results {
-				out.Messages = append(out.Messages, message{Role: "tool", Content: &r.Text, ToolCallID: r.CallID})
+				out.Messages = append(out.Messages, resultMessage(r))
 			}
 		default:
 			out.Messages = append(out.Messages, message{Role: "user", Content: &m.Text})
@@ -90,6 +90,10 @@ func Encode(req wire.Request, s wire.Settings) ([]byte, error) {
 		out.Tools = append(out.Tools, tool{"function", declaration{t.Name, t.Description, t.Parameters()}})
 	}
 	return wire.Marshal(out)
+}
+
+func resultMessage(r wire.Result) message {
+	return message{Role: "tool", Content: &r.Text, ToolCallID: r.CallID}
 }
 
 func assistantTurn(m wire.Message) (message, error) {

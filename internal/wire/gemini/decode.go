@@ -39,6 +39,7 @@ type part struct {
 		PartialArgs  json.RawMessage `json:"partialArgs"`
 		WillContinue bool            `json:"willContinue"`
 	} `json:"functionCall"`
+	SnakeCall  json.RawMessage `json:"function_call"` // no server's spelling, but Python's SDK takes it
 	Code       json.RawMessage `json:"executableCode"`
 	HostedCall json.RawMessage `json:"toolCall"`
 }
@@ -121,10 +122,12 @@ func Decode(data []byte) (wire.Reply, error) {
 		return wire.Reply{}, wire.Malformed(err)
 	}
 	switch {
-	case body.Torn || (body.Stream && !ended):
-		r.Doubt(wire.Unended)
+	case body.Torn:
+		r.Distrust(wire.Unended)
 	case others:
-		r.Doubt("the reply has several candidates")
+		r.Distrust("the reply has several candidates")
+	case body.Stream && !ended:
+		r.Doubt(wire.Unended)
 	}
 	r.Settle()
 	return r, nil
@@ -148,6 +151,8 @@ func readParts(r *wire.Reply, parts []json.RawMessage) (err error) {
 		switch {
 		case p.Call != nil && (p.Call.WillContinue || wire.Present(p.Call.PartialArgs)):
 			r.DoubtForm("partialArgs")
+		case wire.Present(p.SnakeCall):
+			r.Distrust(wire.Ambiguous)
 		case wire.Present(p.Code):
 			r.DoubtForm("executableCode")
 		case wire.Present(p.HostedCall):

@@ -94,12 +94,15 @@ func textPart(text string) wire.Object {
 	return wire.Object{"text": wire.Quote(text)}
 }
 
-func resultPart(r wire.Result, call functionCall) any {
-	key := "output"
+func responseKey(r wire.Result) string {
 	if r.Failed {
-		key = "error"
+		return "error"
 	}
-	return map[string]functionResponse{"functionResponse": {call.ID, call.Name, map[string]string{key: r.Text}}}
+	return "output"
+}
+
+func resultPart(r wire.Result, call functionCall) any {
+	return map[string]functionResponse{"functionResponse": {call.ID, call.Name, map[string]string{responseKey(r): r.Text}}}
 }
 
 // modelParts returns a turn's parts and notes its calls in sent. A call has an

@@ -11,6 +11,7 @@ import (
 )
 
 type response struct {
+	ID         string            `json:"id"`
 	Model      string            `json:"model"`
 	Status     string            `json:"status"`
 	Output     []json.RawMessage `json:"output"`
@@ -57,9 +58,11 @@ func Decode(data []byte) (wire.Reply, error) {
 		return wire.Reply{}, err
 	}
 	var res response
-	ended := true
+	events, ended := &stream{}, true
 	if body.Stream {
-		res, ended, err = join(body.Frames)
+		if events, err = readStream(body); err == nil {
+			res, ended, err = events.response()
+		}
 	} else if err = json.Unmarshal(body.Frames[0], &res); err == nil && res.Status == "" && res.Output == nil {
 		err = errors.New("it has no status and no output")
 	}
@@ -69,14 +72,18 @@ func Decode(data []byte) (wire.Reply, error) {
 	if res.Status == "failed" && wire.Present(res.Error) {
 		return wire.Reply{}, wire.Classify(http.StatusOK, nil, res.Error)
 	}
-	r := wire.Reply{Model: res.Model, FinishReason: cmp.Or(res.Incomplete.Reason, res.Status)}
+	r := wire.Reply{ID: res.ID, Model: res.Model, FinishReason: cmp.Or(res.Incomplete.Reason, res.Status)}
 	r.Stop = stops[r.FinishReason]
 	r.Usage = wire.Usage{Input: res.Usage.Input, Cached: res.Usage.Details.Cached, Output: res.Usage.Output}
 	if err := readOutput(&r, res.Output); err != nil {
 		return wire.Reply{}, wire.Malformed(err)
 	}
 	switch {
-	case body.Torn || !ended:
+	case body.Torn || (!ended && !events.agrees(r.Calls)):
+		r.Distrust(wire.Unended)
+	case !events.agrees(r.Calls):
+		r.Distrust(wire.Ambiguous)
+	case !ended:
 		r.Doubt(wire.Unended)
 	case wire.Present(res.Error):
 		r.Doubt("the reply carries an error")
@@ -85,40 +92,6 @@ func Decode(data []byte) (wire.Reply, error) {
 	}
 	r.Settle()
 	return r, nil
-}
-
-// join rebuilds a response from its events. Deltas are not needed: each item
-// comes again whole when it is done.
-func join(frames [][]byte) (res response, ended bool, err error) {
-	var items []json.RawMessage
-	begun := 0
-	for _, frame := range frames {
-		var event struct {
-			Type     string          `json:"type"`
-			Item     json.RawMessage `json:"item"`
-			Response *response       `json:"response"`
-		}
-		if err := json.Unmarshal(frame, &event); err != nil {
-			return response{}, false, err
-		}
-		if event.Response != nil {
-			res = *event.Response
-		}
-		switch event.Type {
-		case "response.output_item.added":
-			begun++
-		case "response.output_item.done":
-			items = append(items, event.Item)
-		case "response.completed", "response.incomplete", "response.failed":
-			ended = true
-		}
-	}
-	// Reasoning must go back as its own event gave it, and some servers leave
-	// the last event's output empty.
-	if len(items) > 0 && len(items) >= len(res.Output) {
-		res.Output = items
-	}
-	return res, ended && begun <= len(res.Output), nil
 }
 
 func readOutput(r *wire.Reply, output []json.RawMessage) (err error) {

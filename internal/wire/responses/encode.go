@@ -39,16 +39,14 @@ func Encode(req wire.Request, s wire.Settings) ([]byte, error) {
 	for _, m := range req.Messages {
 		switch m.Role {
 		case wire.Assistant:
-			items, err := assistantItems(m)
+			items, err := assistantItems(m, false)
 			if err != nil {
 				return nil, err
 			}
 			out.Input = append(out.Input, items...)
 		case wire.Results:
 			for _, r := range m.Results {
-				out.Input = append(out.Input, wire.Object{
-					"type": wire.Quote("function_call_output"), "call_id": wire.Quote(r.CallID), "output": wire.Quote(r.Text),
-				})
+				out.Input = append(out.Input, resultItem(r))
 			}
 		default:
 			out.Input = append(out.Input, textItem("user", m.Text))
@@ -64,7 +62,12 @@ func textItem(role, text string) wire.Object {
 	return wire.Object{"role": wire.Quote(role), "content": wire.Quote(text)}
 }
 
-func assistantItems(m wire.Message) ([]wire.Object, error) {
+func resultItem(r wire.Result) wire.Object {
+	return wire.Object{"type": wire.Quote("function_call_output"), "call_id": wire.Quote(r.CallID), "output": wire.Quote(r.Text)}
+}
+
+// assistantItems returns a turn's items. stored says that the provider has kept them.
+func assistantItems(m wire.Message, stored bool) ([]wire.Object, error) {
 	var items []wire.Object
 	if m.Native != nil {
 		if err := json.Unmarshal(m.Native, &items); err != nil {
@@ -78,11 +81,11 @@ func assistantItems(m wire.Message) ([]wire.Object, error) {
 			items = append(items, wire.Object{"type": wire.Quote("function_call"), "name": wire.Quote(c.Name)})
 		}
 	}
-	// Reasoning that is only an id refers to something never stored, and the
+	// Reasoning that is only an id may refer to something never stored, and the
 	// ids of the items beside it would then be checked against it.
 	all := len(items)
 	items = slices.DeleteFunc(items, func(item wire.Object) bool {
-		return item.Text("type") == "reasoning" && item.Text("encrypted_content") == "" &&
+		return !stored && item.Text("type") == "reasoning" && item.Text("encrypted_content") == "" &&
 			(!wire.Present(item["content"]) || string(item["content"]) == "[]")
 	})
 	calls := m.Calls

@@ -1,0 +1,135 @@
+// Package jsontree reads a JSON document in one pass, and changes parts of it
+// while the rest stays byte for byte.
+//
+// A proxy has a fraction of a millisecond for a long prompt. encoding/json
+// takes several, and gjson scans a value again at each level above it and
+// takes the first of two equal keys where providers take the last.
+package jsontree
+
+import (
+	"slices"
+	"strconv"
+)
+
+// A Node is a JSON value, and never changes. The zero Node is a missing
+// value. A method of one kind of value gives its zero result on the others.
+type Node struct {
+	key  []byte // unescaped, if the node is a member of an object
+	raw  []byte
+	kids []Node // nil until they are indexed
+}
+
+// Raw is the value as it was written. It shares the memory of the document.
+func (n Node) Raw() []byte { return slices.Clip(n.raw) }
+
+// Key is the name of a member of an object.
+func (n Node) Key() string { return string(n.key) }
+
+// Present reports whether there is a value other than null.
+func (n Node) Present() bool { return len(n.raw) > 0 && n.raw[0] != 'n' }
+
+// IsObject reports whether the value is an object.
+func (n Node) IsObject() bool { return n.opens('{') }
+
+// IsArray reports whether the value is an array.
+func (n Node) IsArray() bool { return n.opens('[') }
+
+// IsString reports whether the value is a string.
+func (n Node) IsString() bool { return n.opens('"') }
+
+// IsTrue reports whether the value is true.
+func (n Node) IsTrue() bool { return n.opens('t') }
+
+// IsFalse reports whether the value is false.
+func (n Node) IsFalse() bool { return n.opens('f') }
+
+func (n Node) opens(c byte) bool { return len(n.raw) > 0 && n.raw[0] == c }
+
+// Str is the value of a string.
+func (n Node) Str() string {
+	if !n.IsString() {
+		return ""
+	}
+	return unescape(n.raw[1 : len(n.raw)-1])
+}
+
+// Text is the value of a string, and the JSON of any other value that is Present.
+func (n Node) Text() string {
+	if n.IsString() || !n.Present() {
+		return n.Str()
+	}
+	return string(n.raw)
+}
+
+// Number is the value of a number, or of a string that holds one, since many
+// servers take both.
+func (n Node) Number() (value float64, ok bool) {
+	if !n.Present() {
+		return 0, false
+	}
+	text := n.Text()
+	if parsed, err := Parse([]byte(text)); err != nil || parsed.IsString() {
+		return 0, false // ParseFloat would take "NaN"
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil
+}
+
+// Int is the whole part of Number, within 32 bits.
+func (n Node) Int() int {
+	value, _ := n.Number()
+	return int(max(min(value, 1<<31-1), -1<<31))
+}
+
+// Members are those of an object, in order.
+func (n Node) Members() []Node {
+	if !n.IsObject() {
+		return nil
+	}
+	return n.children()
+}
+
+// List is the elements of an array. Any other value that is Present is a list of one.
+func (n Node) List() []Node {
+	switch {
+	case n.IsArray():
+		return n.children()
+	case n.Present():
+		return []Node{n}
+	default:
+		return nil
+	}
+}
+
+func (n Node) children() []Node {
+	if n.kids == nil {
+		n, _ = Parse(n.raw) // it has been checked before
+	}
+	return slices.Clip(n.kids)
+}
+
+// Get is the last member of an object with this key.
+func (n Node) Get(key string) Node {
+	members := n.Members()
+	for i := len(members) - 1; i >= 0; i-- {
+		if string(members[i].key) == key {
+			return members[i]
+		}
+	}
+	return Node{}
+}
+
+// Compact is the value's JSON without space between its tokens.
+func (n Node) Compact() []byte {
+	out := make([]byte, 0, len(n.raw))
+	for p := (parser{data: n.raw}); p.peek() != 0; {
+		start := p.at
+		if p.data[start] == '"' {
+			p.skipString()
+		} else {
+			p.at++
+		}
+		out = append(out, p.data[start:p.at]...)
+	}
+	return out
+}

@@ -1,0 +1,157 @@
+package jsontree
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+const (
+	// maxDepth is that of encoding/json. It keeps the stack small.
+	maxDepth = 10000
+	// indexedDepth reaches the text of a result in every format. What lies
+	// below is mostly a tool's own data, and is indexed only when asked for.
+	indexedDepth = 7
+)
+
+// Parse checks a document and returns its value, which shares data's memory.
+func Parse(data []byte) (Node, error) {
+	p := parser{data: data}
+	root, ok := p.value(0)
+	if p.peek(); !ok || p.at < len(data) {
+		return Node{}, fmt.Errorf("the JSON is invalid, or nested too deeply, at byte %d", p.at)
+	}
+	return root, nil
+}
+
+type parser struct {
+	data    []byte
+	at      int
+	pending []Node // the children so far of every open value
+}
+
+// peek skips space and returns the next byte, or 0 at the end.
+func (p *parser) peek() byte {
+	for ; p.at < len(p.data); p.at++ {
+		if c := p.data[p.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			return c
+		}
+	}
+	return 0
+}
+
+// take skips the next byte if it is one of set.
+func (p *parser) take(set string) bool {
+	if p.at == len(p.data) || strings.IndexByte(set, p.data[p.at]) < 0 {
+		return false
+	}
+	p.at++
+	return true
+}
+
+// token skips space, and then c if that is next.
+func (p *parser) token(c byte) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func (p *parser) value(depth int) (n Node, ok bool) {
+	first := p.peek()
+	start := p.at
+	switch first {
+	case '{':
+		n.kids, ok = p.children('}', depth+1)
+	case '[':
+		n.kids, ok = p.children(']', depth+1)
+	case '"':
+		ok = p.skipString()
+	case 't':
+		ok = p.skipWord("true")
+	case 'f':
+		ok = p.skipWord("false")
+	case 'n':
+		ok = p.skipWord("null")
+	default:
+		ok = p.skipNumber()
+	}
+	n.raw = p.data[start:p.at]
+	return n, ok
+}
+
+func (p *parser) children(closer byte, depth int) (kids []Node, ok bool) {
+	if depth > maxDepth {
+		return nil, false
+	}
+	p.at++
+	if p.token(closer) {
+		return []Node{}, true
+	}
+	first := len(p.pending)
+	for more := true; more; more = p.token(',') {
+		var key []byte
+		if closer == '}' {
+			if key, ok = p.key(); !ok {
+				return nil, false
+			}
+		}
+		kid, ok := p.value(depth)
+		if !ok {
+			return nil, false
+		}
+		if depth <= indexedDepth {
+			kid.key = key
+			p.pending = append(p.pending, kid)
+		}
+	}
+	kids = append(kids, p.pending[first:]...)
+	p.pending = p.pending[:first]
+	return kids, p.token(closer)
+}
+
+func (p *parser) key() (key []byte, ok bool) {
+	if p.peek() != '"' {
+		return nil, false
+	}
+	start := p.at
+	if !p.skipString() {
+		return nil, false
+	}
+	if key = p.data[start+1 : p.at-1]; bytes.IndexByte(key, '\\') >= 0 {
+		key = []byte(unescape(key))
+	}
+	return key, p.token(':')
+}
+
+func (p *parser) skipWord(word string) bool {
+	if !bytes.HasPrefix(p.data[p.at:], []byte(word)) {
+		return false
+	}
+	p.at += len(word)
+	return true
+}
+
+func (p *parser) skipNumber() bool {
+	p.take("-")
+	if !p.take("0") && !p.skipDigits() {
+		return false
+	}
+	if p.take(".") && !p.skipDigits() {
+		return false
+	}
+	if p.take("eE") {
+		p.take("+-")
+		return p.skipDigits()
+	}
+	return true
+}
+
+func (p *parser) skipDigits() bool {
+	start := p.at
+	for p.at < len(p.data) && p.data[p.at]-'0' <= 9 {
+		p.at++
+	}
+	return p.at > start
+}
