@@ -1,0 +1,61 @@
+package upstreamtest
+
+import "github.com/tidwall/gjson"
+
+var chatUsage = object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": inputTokens + outputTokens}
+
+func chatWhole(r reply) object {
+	message := object{"role": "assistant", "content": r.Text}
+	var calls []object
+	for _, c := range r.Calls {
+		calls = append(calls, object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": c.Args}})
+	}
+	if calls != nil {
+		message["tool_calls"] = calls
+		if r.Text == "" {
+			message["content"] = nil
+		}
+	}
+	body := chatEnvelope(r, "chat.completion", []object{{"index": 0, "message": message, "finish_reason": chatFinish(r)}})
+	body["usage"] = chatUsage
+	return body
+}
+
+func chatStream(r reply) (events []event) {
+	send := func(delta object, finish any) {
+		choices := []object{{"index": 0, "delta": delta, "finish_reason": finish}}
+		events = append(events, event{data: chatEnvelope(r, "chat.completion.chunk", choices)})
+	}
+	send(object{"role": "assistant", "content": ""}, nil)
+	for _, piece := range pieces(r.Text) {
+		send(object{"content": piece}, nil)
+	}
+	for i, c := range r.Calls {
+		send(object{"tool_calls": []object{{"index": i, "id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": ""}}}}, nil)
+		for _, piece := range pieces(c.Args) {
+			send(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}}, nil)
+		}
+	}
+	send(object{}, chatFinish(r))
+	if gjson.GetBytes(r.asked.Body, "stream_options.include_usage").Bool() {
+		last := chatEnvelope(r, "chat.completion.chunk", []object{})
+		last["usage"] = chatUsage
+		events = append(events, event{data: last})
+	}
+	return append(events, event{data: "[DONE]"})
+}
+
+func chatEnvelope(r reply, kind string, choices []object) object {
+	return object{"id": r.id("chatcmpl"), "object": kind, "created": created, "model": r.asked.Model, "choices": choices}
+}
+
+func chatFinish(r reply) string {
+	if len(r.Calls) > 0 {
+		return "tool_calls"
+	}
+	return "stop"
+}
+
+func openAIFailure(status int, message string) object {
+	return object{"error": object{"type": errorType(status), "message": message, "param": nil, "code": nil}}
+}

@@ -1,0 +1,78 @@
+package upstreamtest
+
+import (
+	"fmt"
+	"maps"
+)
+
+func responsesWhole(r reply) object {
+	return object{
+		"id": r.id("resp"), "object": "response", "created_at": created, "model": r.asked.Model,
+		"status": "completed", "error": nil, "incomplete_details": nil, "output": responsesOutput(r),
+		"parallel_tool_calls": true, "tool_choice": "auto", "tools": []object{},
+		"usage": object{
+			"input_tokens": inputTokens, "input_tokens_details": object{"cached_tokens": 0},
+			"output_tokens": outputTokens, "output_tokens_details": object{"reasoning_tokens": 0},
+			"total_tokens": inputTokens + outputTokens,
+		},
+	}
+}
+
+func responsesOutput(r reply) (items []object) {
+	if r.Text != "" || len(r.Calls) == 0 {
+		items = append(items, object{
+			"type": "message", "id": r.id("msg"), "status": "completed",
+			"role": "assistant", "content": []object{outputText(r.Text)},
+		})
+	}
+	for i, c := range r.Calls {
+		items = append(items, object{
+			"type": "function_call", "id": fmt.Sprint(r.id("fc"), "_", i), "status": "completed",
+			"call_id": c.ID, "name": c.Name, "arguments": c.Args,
+		})
+	}
+	return items
+}
+
+func outputText(text string) object {
+	return object{"type": "output_text", "text": text, "annotations": []object{}}
+}
+
+func responsesStream(r reply) (events []event) {
+	send := func(name string, data object) {
+		data["sequence_number"] = len(events)
+		events = append(events, typed("response."+name, data))
+	}
+	begun := with(responsesWhole(r), object{"status": "in_progress", "output": []object{}, "usage": nil})
+	send("created", object{"response": begun})
+	send("in_progress", object{"response": begun})
+	for i, item := range responsesOutput(r) {
+		inItem := object{"output_index": i, "item_id": item["id"]}
+		if args, isCall := item["arguments"].(string); isCall {
+			send("output_item.added", object{"output_index": i, "item": with(item, object{"status": "in_progress", "arguments": ""})})
+			for _, piece := range pieces(args) {
+				send("function_call_arguments.delta", with(inItem, object{"delta": piece}))
+			}
+			send("function_call_arguments.done", with(inItem, object{"name": item["name"], "arguments": args}))
+		} else {
+			inPart := with(inItem, object{"content_index": 0})
+			send("output_item.added", object{"output_index": i, "item": with(item, object{"status": "in_progress", "content": []object{}})})
+			send("content_part.added", with(inPart, object{"part": outputText("")}))
+			for _, piece := range pieces(r.Text) {
+				send("output_text.delta", with(inPart, object{"delta": piece, "logprobs": []object{}}))
+			}
+			send("output_text.done", with(inPart, object{"text": r.Text, "logprobs": []object{}}))
+			send("content_part.done", with(inPart, object{"part": outputText(r.Text)}))
+		}
+		send("output_item.done", object{"output_index": i, "item": item})
+	}
+	send("completed", object{"response": responsesWhole(r)})
+	return events
+}
+
+// with is a copy of base that has the changes.
+func with(base, changes object) object {
+	changed := maps.Clone(base)
+	maps.Copy(changed, changes)
+	return changed
+}

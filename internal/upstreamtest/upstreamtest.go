@@ -1,0 +1,159 @@
+// Package upstreamtest is a scripted stand-in for the model providers, for
+// tests. It speaks their formats well enough for their own SDKs.
+package upstreamtest
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"killchain/internal/wire"
+	"killchain/internal/wire/anthropic"
+	"killchain/internal/wire/chat"
+	"killchain/internal/wire/gemini"
+	"killchain/internal/wire/responses"
+)
+
+// The values of Asked.API.
+const (
+	Chat      = "chat"
+	Responses = "responses"
+	Anthropic = "anthropic"
+	Gemini    = "gemini"
+)
+
+// Key is the made-up API key that Env gives for every vendor.
+const Key = "sk-test-0123456789abcdef"
+
+// Asked is a request to generate.
+type Asked struct {
+	API string
+	// Query has the whole history in Items, with what Previous stands for.
+	wire.Query
+	Header http.Header
+	// Rejected says why the request got a 400 and never reached the script.
+	Rejected string
+}
+
+// An Answer is what the script makes the model say.
+type Answer struct {
+	Text string
+	// A call with no ID gets one, except from Gemini, where ids are optional.
+	Calls []wire.Call
+	// Status, if set, makes this an error with Text as its message. It tells
+	// clients not to retry unless it is 429 or 503.
+	Status int
+}
+
+// A Server answers on loopback until its test ends.
+type Server struct {
+	URL string // with no version in its path
+
+	script func(Asked) Answer
+	mu     sync.Mutex
+	asked  []Asked
+	chains map[string][]wire.Item // the conversation up to each stored response
+}
+
+// New starts a server. Requests that overlap call script concurrently.
+func New(t interface{ Cleanup(func()) }, script func(Asked) Answer) *Server {
+	s := &Server{script: script, chains: map[string][]wire.Item{}}
+	server := httptest.NewServer(http.HandlerFunc(s.serve))
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// Env points every vendor's SDK at the server.
+func (s *Server) Env() []string {
+	return []string{
+		"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + Key,
+		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key,
+		"GOOGLE_GEMINI_BASE_URL=" + s.URL, "GEMINI_API_KEY=" + Key, "GOOGLE_API_KEY=" + Key,
+	}
+}
+
+// Asked returns the requests so far, in order, rejected ones included.
+func (s *Server) Asked() []Asked {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.asked)
+}
+
+type format struct {
+	api     string
+	route   *regexp.Regexp // a group, if it has one, is the model
+	dialect wire.Dialect
+	whole   func(reply) object
+	stream  func(reply) []event
+	failure func(status int, message string) object
+}
+
+var formats = []format{
+	{Chat, regexp.MustCompile(`^/v1/chat/completions$`), chat.NewDialect(), chatWhole, chatStream, openAIFailure},
+	{Responses, regexp.MustCompile(`^/v1/responses$`), responses.NewDialect(), responsesWhole, responsesStream, openAIFailure},
+	{Anthropic, regexp.MustCompile(`^/v1/messages$`), anthropic.NewDialect(), anthropicWhole, anthropicStream, anthropicFailure},
+	{Gemini, regexp.MustCompile(`^/v1\w*/models/([^/:]+):(?:g|streamG)enerateContent$`), gemini.NewDialect(), geminiWhole, geminiStream, geminiFailure},
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the client has gone
+	}
+	i := slices.IndexFunc(formats, func(f format) bool { return f.route.MatchString(r.URL.Path) })
+	if i < 0 || r.Method != http.MethodPost {
+		http.NotFound(w, r)
+		return
+	}
+	f := formats[i]
+	asked, serial := s.admit(f, r, body)
+	if asked.Rejected != "" {
+		f.fail(w, http.StatusBadRequest, asked.Rejected)
+		return
+	}
+	answer := s.script(asked)
+	if answer.Status != 0 {
+		f.fail(w, answer.Status, answer.Text)
+		return
+	}
+	reply := newReply(asked, answer, serial)
+	s.remember(reply)
+	switch geminiStreams := strings.HasSuffix(r.URL.Path, ":streamGenerateContent"); {
+	case geminiStreams && r.URL.Query().Get("alt") != "sse":
+		writeJSON(w, http.StatusOK, geminiChunks(reply))
+	case geminiStreams || gjson.GetBytes(body, "stream").Bool():
+		writeEvents(w, f.stream(reply))
+	default:
+		writeJSON(w, http.StatusOK, f.whole(reply))
+	}
+}
+
+// admit reads, checks and records a request, and numbers it from 1.
+func (s *Server) admit(f format, r *http.Request, body []byte) (asked Asked, serial int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	query, err := f.dialect.Read(body)
+	asked = Asked{API: f.api, Query: query, Header: r.Header.Clone()}
+	if inPath := f.route.FindStringSubmatch(r.URL.Path); len(inPath) > 1 {
+		asked.Model = inPath[1]
+	}
+	if err == nil {
+		asked.Items, err = s.resolve(asked)
+	}
+	if err == nil {
+		err = coherent(asked)
+	}
+	if err != nil {
+		asked.Rejected = fmt.Sprint("invalid request: ", err)
+	}
+	s.asked = append(s.asked, asked)
+	return asked, len(s.asked)
+}
