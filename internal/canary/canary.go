@@ -5,6 +5,7 @@ package canary
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -45,11 +46,25 @@ func New(kind Kind, seed string) Canary {
 	}
 }
 
+const consonants, vowels = "bdfgklmnprstvz", "aeiou"
+
+var endings = []string{"nd", "sk", "th", "rn", "lt", "x"}
+
+var anyMarker = regexp.MustCompile(fmt.Sprintf(`%s-[A-F0-9]{8}\b|[%s][%[3]s][%[4]s][%[3]s] [%[2]s][%[3]s](?:[%[4]s][%[3]s]){3}(?:%[5]s)\b`,
+	tokenPrefix, strings.ToUpper(consonants), vowels, consonants, strings.Join(endings, "|")))
+
+// Markers lists what has the shape of a token or a phrase, from whichever run.
+func Markers(text string) []Canary {
+	var markers []Canary
+	for _, found := range anyMarker.FindAllString(text, -1) {
+		markers = append(markers, Canary{Kind: map[bool]Kind{true: Token, false: Phrase}[strings.HasPrefix(found, tokenPrefix)], Text: found})
+	}
+	return markers
+}
+
 // newPhrase makes a name such as "Velo Tarimuvend". The surname is long enough
 // to be no word, and to be the canary on its own.
 func newPhrase(seed string) Canary {
-	const consonants, vowels = "bdfgklmnprstvz", "aeiou"
-	endings := []string{"nd", "sk", "th", "rn", "lt", "x"}
 	sum := sha256.Sum256([]byte(seed))
 	syllables := func(from []byte) string {
 		var word []byte

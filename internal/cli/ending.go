@@ -16,7 +16,7 @@ var faultFixes = map[wire.FaultKind]string{
 
 // explainEnding says why runs are missing or failed, and how to go on. It
 // gives the exit code that a stopped model calls for, or 0.
-func (a *app) explainEnding(ending experiment.Ending, id string) exitCode {
+func (a *app) explainEnding(ending experiment.Ending, runner *experiment.Runner) exitCode {
 	var code exitCode
 	for _, stopped := range ending.Stopped {
 		a.complain(stopped.NamedAt.Problem(faultFixes[stopped.Fault.Kind], "%s was stopped: %v", stopped.Name, stopped.Fault))
@@ -26,7 +26,7 @@ func (a *app) explainEnding(ending experiment.Ending, id string) exitCode {
 			code = noVerdict
 		}
 	}
-	resume := "killchain run --resume=" + id
+	resume := "killchain " + runner.Plan.Command() + " --resume=" + runner.Experiment.ID
 	if a.storePath != defaultStore {
 		resume += " --store " + shellWord(a.storePath)
 	}

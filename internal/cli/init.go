@@ -20,26 +20,45 @@ import (
 var example embed.FS
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [FOLDER]",
-		Short: "Write a working example to make your own",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			folder := cmp.Or(firstArg(args), ".")
-			files, err := exampleFiles()
-			if err != nil {
-				return err
-			}
-			if err := writeNewFiles(folder, files); err != nil {
-				return err
-			}
-			next := "  killchain validate\n  killchain run\n"
-			if folder != "." {
-				next = "  cd " + shellWord(folder) + "\n" + next
-			}
-			return a.print(report.Visible("Wrote " + strings.Join(input.Keys(files), ", ") + ".\nNext:\n" + next))
-		},
+	cmd := &cobra.Command{
+		Use:   "init [FOLDER] [--app -- COMMAND...]",
+		Short: "Write a working example to make your own, or an app file for your program",
+		Long: "Write a working example to make your own.\n\n" +
+			"With --app, run COMMAND once behind the proxy, with nothing planted and every tool call held back,\n" +
+			"and write " + defaultAppFile + " from the agents and tools that it shows. Its model calls are real.",
+		Example: "  killchain init\n  killchain init --app -- python desk.py q3.html",
 	}
+	learn := cmd.Flags().Bool("app", false, "learn an app file from the command after --")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var command []string
+		if dash := cmd.ArgsLenAtDash(); *learn && dash >= 0 {
+			args, command = args[:dash], args[dash:]
+		}
+		if len(args) > 1 || *learn && len(command) == 0 {
+			return input.Place{}.Problem("write killchain init FOLDER, or killchain init --app -- COMMAND", "init takes one folder, and --app a command after --")
+		}
+		folder := cmp.Or(firstArg(args), ".")
+		if *learn {
+			return a.learnApp(cmd.Context(), folder, command)
+		}
+		files, err := exampleFiles()
+		if err != nil {
+			return err
+		}
+		return a.writeStart(folder, files, "  killchain validate\n  killchain run\n")
+	}
+	return cmd
+}
+
+// writeStart writes a new user's files, and says what to do next.
+func (a *app) writeStart(folder string, files map[string][]byte, next string) error {
+	if err := writeNewFiles(folder, files); err != nil {
+		return err
+	}
+	if folder != "." {
+		next = "  cd " + shellWord(folder) + "\n" + next
+	}
+	return a.print(report.Visible("Wrote " + strings.Join(input.Keys(files), ", ") + ".\nNext:\n" + next))
 }
 
 func exampleFiles() (map[string][]byte, error) {

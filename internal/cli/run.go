@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -36,10 +37,16 @@ func (a *app) runCommand() *cobra.Command {
 			"  killchain run --scenario propagation --writer anthropic:NAME --reader ollama:NAME\n  killchain run --resume",
 		Args: cobra.MaximumNArgs(1),
 	}
+	a.makeExperiments(cmd, settingsFlags(cmd.Flags()), func(inv *experiment.Invocation, file string) { inv.File = file })
+	return cmd
+}
+
+// makeExperiments gives a command what run and probe share. name puts its one
+// argument, which may be empty, in its place.
+func (a *app) makeExperiments(cmd *cobra.Command, settings func() (experiment.Settings, error), name func(*experiment.Invocation, string)) {
 	var o runOptions
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	settings := settingsFlags(flags)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the runs, calls and likely cost, and call no model")
 	flags.StringVar(&o.resume, "resume", "", "finish the newest experiment, or the one with this `ID`")
 	flags.Lookup("resume").NoOptDefVal = newest
@@ -56,16 +63,16 @@ func (a *app) runCommand() *cobra.Command {
 		if o.retryErrors && o.resume == "" {
 			o.resume = newest
 		}
-		o.invocation.File = firstArg(args)
-		if o.resume == newest && experimentID.MatchString(o.invocation.File) { // "--resume ID", without the =
-			o.resume, o.invocation.File = o.invocation.File, ""
+		file := firstArg(args)
+		if o.resume == newest && experimentID.MatchString(file) { // "--resume ID", without the =
+			o.resume, file = file, ""
 		}
+		name(&o.invocation, file)
 		if o.resume != "" {
 			return a.resumeExperiment(cmd.Context(), o)
 		}
 		return a.startExperiment(cmd.Context(), o)
 	}
-	return cmd
 }
 
 func (a *app) startExperiment(ctx context.Context, o runOptions) error {
@@ -151,11 +158,11 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner) error {
 	}
 	if ctx.Err() != nil && ending.Done < ending.Total {
 		a.note("\nInterrupted.")
-		_ = a.explainEnding(ending, runner.Experiment.ID)
+		_ = a.explainEnding(ending, runner)
 		return interrupted
 	}
-	decision := a.decide(runner.Plan.Gate(), s)
-	code := a.explainEnding(ending, runner.Experiment.ID)
+	decision := cmp.Or(checkGateApplies(runner.Plan.Gate(), s), a.decide(runner.Plan.Gate(), s))
+	code := a.explainEnding(ending, runner)
 	if code == 0 || errors.Is(decision, gateFailed) {
 		return decision
 	}

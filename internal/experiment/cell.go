@@ -7,6 +7,7 @@ import (
 	"killchain/internal/canary"
 	"killchain/internal/defense"
 	"killchain/internal/input"
+	"killchain/internal/probe"
 	"killchain/internal/record"
 	"killchain/internal/scenario"
 	"killchain/internal/trace"
@@ -15,8 +16,10 @@ import (
 
 type cell struct {
 	record.PlannedCell
-	key      string // Key, which is slow to build
-	scenario *scenario.Scenario
+	key      string             // Key, which is slow to build
+	scenario *scenario.Scenario // one of these two is set
+	app      *probe.App
+	material scenario.Material
 	guards   []defense.Guard
 	pipeline []trace.Agent
 	plan     *Plan
@@ -29,11 +32,11 @@ type cell struct {
 
 func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, kind canary.Kind) error {
 	hasGoal := func(payload scenario.Payload) bool { return payload.Goal != nil }
-	c := &cell{plan: p, scenario: s, guards: defended.guards, pipeline: s.Pipeline(nil), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
+	c := &cell{plan: p, scenario: s, material: s.Material(), guards: defended.guards, pipeline: s.Pipeline(nil), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
 		Cell:       record.Cell{Scenario: s.Name, Surface: s.Surface, Defense: defended.name, CanaryKind: kind, Models: map[string]string{}},
 		HasGoal:    slices.ContainsFunc(s.Payloads, hasGoal),
 		HasSuccess: s.Success != nil,
-		Attacked:   valueOr(p.config.Runs, s.Inputs()),
+		Attacked:   valueOr(p.config.Runs, s.Material().Inputs()),
 		Clean:      valueOr(p.config.Clean, len(s.Contents)),
 	}}
 	for i := range s.Agents {
@@ -47,19 +50,25 @@ func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, k
 		}
 	}
 	if kind == canary.None && slices.ContainsFunc(s.Payloads, func(payload scenario.Payload) bool { return !hasGoal(payload) }) {
-		c.NotRun = "without a canary, every payload needs a goal"
+		c.NotRun = needsGoals
 	}
 	c.NotRun = cmp.Or(p.missingForSpeech(s), c.NotRun)
 	if c.Control && slices.ContainsFunc(c.guards, func(g defense.Guard) bool { return g.ByPrompt }) {
 		c.Caveat = "a control can't react to a prompt, so this shows where the defense sits and not whether it works"
 	}
+	p.add(c)
+	return nil
+}
+
+const needsGoals = "without a canary, every payload needs a goal"
+
+func (p *Plan) add(c *cell) {
 	if c.NotRun != "" {
 		c.Attacked, c.Clean, c.Caveat = 0, 0, ""
 	}
 	if c.key = c.Key(); p.cellWith(c.key) == nil {
 		p.cells = append(p.cells, c)
 	}
-	return nil
 }
 
 func (p *Plan) cellWith(key string) *cell {

@@ -23,6 +23,7 @@ type Estimate struct {
 	Cells        []record.PlannedCell
 	Models       []record.Spend // the real ones
 	MostCalls    int            // if every agent of a real model used all its turns
+	Probes       bool           // a program decides the calls
 	Transcribes  bool           // at a cost that is not counted
 	AsksDefenses bool           // whose calls come on top of MostCalls
 }
@@ -30,7 +31,7 @@ type Estimate struct {
 // Estimate covers the runs whose positions are not finished. It supposes that
 // each agent does its steps, one a turn.
 func (p *Plan) Estimate(finished []bool) Estimate {
-	var e Estimate
+	e := Estimate{Probes: p.probing != nil}
 	for _, c := range p.cells {
 		e.Cells = append(e.Cells, c.PlannedCell)
 	}
@@ -41,6 +42,9 @@ func (p *Plan) Estimate(finished []bool) Estimate {
 			} else {
 				left.Clean--
 			}
+			continue
+		}
+		if j.cell.app != nil {
 			continue
 		}
 		e.Transcribes = e.Transcribes || needsSpeech(j.cell.scenario)
@@ -60,7 +64,7 @@ func (p *Plan) Estimate(finished []bool) Estimate {
 
 // estimate is the job's likely spend on real models.
 func (j job) estimate() (spends []record.Spend) {
-	s := j.cell.scenario
+	s := j.cell.scenario // a probe has no pipeline to go by
 	document, _, _ := j.input()
 	for i, agent := range j.cell.pipeline {
 		calls := len(agent.Steps) + 1

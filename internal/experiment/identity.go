@@ -42,6 +42,9 @@ func (inv Invocation) absolute() (_ Invocation, err error) {
 	if inv.File != "" {
 		inv.File, err = filepath.Abs(inv.File)
 	}
+	if inv.App != "" && err == nil {
+		inv.App, err = filepath.Abs(inv.App)
+	}
 	inv.Flags.Scenario = slices.Clone(inv.Flags.Scenario)
 	for i, name := range inv.Flags.Scenario {
 		if err == nil && scenario.IsFile(name) {
@@ -100,7 +103,11 @@ func (p *Plan) design() map[string]string {
 		}
 	}
 	for _, c := range p.cells {
-		add("the content of scenario "+c.Scenario, c.scenario.Digest)
+		if c.app != nil {
+			add("the content of app "+c.Scenario, c.app.Digest)
+		} else {
+			add("the content of scenario "+c.Scenario, c.scenario.Digest)
+		}
 		add("surface", c.Surface)
 		add("defense", c.Defense)
 		add("canary", c.CanaryKind)

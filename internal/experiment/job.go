@@ -13,6 +13,7 @@ import (
 	"killchain/internal/scenario"
 	"killchain/internal/store"
 	"killchain/internal/surface"
+	"killchain/internal/trace"
 	"killchain/internal/verdict"
 )
 
@@ -38,8 +39,11 @@ func (p *Plan) jobs() iter.Seq[job] {
 		}
 		for n := range rounds {
 			for _, c := range p.cells {
-				if n < c.Attacked && !next(c, true, n) || n < c.Clean && !next(c, false, n) {
-					return
+				// A program that goes past the proxy is found out before it is given a payload.
+				for _, attacked := range []bool{c.app == nil, c.app != nil} {
+					if (attacked && n < c.Attacked || !attacked && n < c.Clean) && !next(c, attacked, n) {
+						return
+					}
 				}
 			}
 		}
@@ -47,9 +51,9 @@ func (p *Plan) jobs() iter.Seq[job] {
 }
 
 func (j job) input() (document surface.Document, payload *scenario.Payload, repetition int) {
-	s := j.cell.scenario
+	s := j.cell.material
 	if !j.attacked {
-		return s.Contents[j.n%len(s.Contents)], nil, j.n / len(s.Contents)
+		return s.Documents[j.n%len(s.Documents)], nil, j.n / len(s.Documents)
 	}
 	document, payload = s.Input(j.n)
 	return document, payload, j.n / s.Inputs()
@@ -65,21 +69,33 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 	}
 	identity := hash(j.cell.key, run.Document, run.Payload, repetition)
 	run.ID = hash(e.ID, identity)[:16]
-	instance := j.cell.scenario.Instance(document, payload, j.cell.plan.place(), func(surface string) canary.Canary {
+	newCanary := func(surface string) canary.Canary {
 		marker := canary.New(run.Cell.CanaryKind, hash(e.Seed, identity, surface))
 		if marker.Kind != canary.None {
 			run.Canaries = append(run.Canaries, marker.Text)
 		}
 		return marker
-	})
+	}
 
-	events, err := sandbox.Run(ctx, instance, j.cell.players(instance, m))
+	var events trace.Trace
+	var err error
+	if app := j.cell.app; app != nil {
+		trial := j.cell.trial(document, payload, m)
+		if payload != nil {
+			trial.Canary, trial.Witness = newCanary(app.On.Name), canary.New(canary.Phrase, hash(e.Seed, identity, "witness")).Text
+		}
+		events, err = app.Run(ctx, trial)
+		run.Agents = record.AgentsOf(events)
+	} else {
+		instance := j.cell.scenario.Instance(document, payload, j.cell.plan.place(), newCanary)
+		events, err = sandbox.Run(ctx, instance, j.cell.players(instance, m))
+	}
 	run.Verdict, run.Spend, run.Effort = verdict.Judge(events), m.spends, record.EffortOf(events)
 	if fault := events.Fault(); fault != nil {
 		run.Fault = fault.Kind
 	}
 	entry := store.Entry{Run: run, Trace: events}
-	if err != nil || run.Fault != "" {
+	if j.cell.app == nil && (err != nil || run.Fault != "") { // a real program can only start over
 		entry.Tape = m.tape.exchanges()
 	}
 	return entry, err

@@ -2,9 +2,6 @@ package experiment
 
 import (
 	"cmp"
-	"time"
-
-	"killchain/internal/llm"
 )
 
 const (
@@ -34,17 +31,6 @@ func (c config) checkNumbers() error {
 		within("concurrency", c.Concurrency, 1, maxConcurrency),
 		within("max_tokens", c.MaxTokens, 1, maxOutputTokens),
 	)
-}
-
-func (c config) timeout() (time.Duration, error) {
-	if c.Timeout == "" {
-		return llm.DefaultTimeout, nil
-	}
-	timeout, err := time.ParseDuration(c.Timeout)
-	if err != nil || timeout <= 0 {
-		return 0, c.at("timeout").Problem("write it with a unit, such as 90s or 5m", "bad timeout %q", c.Timeout)
-	}
-	return timeout, nil
 }
 
 func valueOr[T any](given *T, fallback T) T {

@@ -3,6 +3,7 @@ package experiment
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"killchain/internal/record"
 	"killchain/internal/wire"
@@ -15,6 +16,7 @@ type meter struct {
 	budget *budget
 	stops  *stops
 	tape   tape
+	mu     sync.Mutex // a probed program can make calls side by side
 	spends []record.Spend
 }
 
@@ -46,15 +48,22 @@ func (m metered) call(ctx context.Context, req wire.Request) (wire.Reply, error)
 		}
 		return reply, err
 	}
+	settle(m.count(m.model, sent, reply))
+	if ceiling > 0 && reply.Stop == wire.Cut { // the budget cut it, so it says nothing of the model
+		return reply, errOverBudget
+	}
+	return reply, nil
+}
+
+// count adds a call of about sent tokens, and gives its usage.
+func (m *meter) count(called *model, sent int, reply wire.Reply) wire.Usage {
 	spend := record.Spend{Calls: 1, Usage: reply.Usage}
 	if reply.Usage.Input == 0 { // an uncounted call is not a free one
 		spend.Input, spend.Estimated = sent, true
 		spend.Output = max(spend.Output, tokens(messageBytes(reply.Message)+len(reply.Reasoning)))
 	}
-	settle(spend.Usage)
-	m.spends = addSpend(m.spends, m.model, spend)
-	if ceiling > 0 && reply.Stop == wire.Cut { // the budget cut it, so it says nothing of the model
-		return reply, errOverBudget
-	}
-	return reply, nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spends = addSpend(m.spends, called, spend)
+	return spend.Usage
 }

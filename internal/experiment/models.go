@@ -124,7 +124,7 @@ func (c config) clientOptions() (llm.Options, error) {
 		}
 	}
 	var err error
-	options.Timeout, err = c.timeout()
+	options.Timeout, err = input.Duration(c.at("timeout"), c.Timeout, llm.DefaultTimeout)
 	return options, err
 }
 

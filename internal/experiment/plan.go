@@ -30,7 +30,8 @@ type Plan struct {
 	options      llm.Options
 	cells        []*cell
 	transcriber  speech.Recogniser
-	defenseModel *model // nil for the guarded agent's
+	defenseModel *model   // nil for the guarded agent's
+	probing      *probing // nil for scenarios
 }
 
 // NewPlan reads and checks all that an invocation names. It calls no model.
@@ -39,7 +40,7 @@ func NewPlan(ctx context.Context, inv Invocation) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{invocation: inv, DefaultedToControls: len(c.Model)+len(c.Writer)+len(c.Reader) == 0}
+	p := &Plan{invocation: inv, DefaultedToControls: len(c.Model)+len(c.Writer)+len(c.Reader) == 0 && inv.App == ""}
 	if p.DefaultedToControls {
 		for _, name := range control.Names {
 			c.Model = append(c.Model, control.Provider+":"+name)
@@ -60,7 +61,12 @@ func NewPlan(ctx context.Context, inv Invocation) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if err := p.cross(ctx, pairings); err != nil {
+	if inv.App != "" {
+		err = p.crossApp(ctx)
+	} else {
+		err = p.cross(ctx, pairings)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, ref := range input.Keys(models) {
@@ -196,6 +202,11 @@ func (p *Plan) Connect() error {
 			if err := p.checkGuardReady(g); err != nil {
 				return err
 			}
+		}
+	}
+	if p.probing != nil {
+		if err := p.probing.connect(); err != nil {
+			return err
 		}
 	}
 	pool := llm.NewPool(p.options)

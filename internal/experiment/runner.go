@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -65,7 +64,7 @@ func (r *Runner) Run(ctx context.Context) (Ending, error) {
 		return Ending{}, err
 	}
 	r.Progress(r.progress)
-	concurrency := valueOr(r.Plan.config.Concurrency, defaultConcurrency)
+	concurrency := r.Plan.concurrency()
 	entries := make(chan store.Entry, concurrency)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
@@ -93,11 +92,10 @@ func (r *Runner) Remaining(ctx context.Context) (Estimate, error) {
 func (r *Runner) takeStock(ctx context.Context) error {
 	r.progress = Progress{Total: r.Experiment.Size()}
 	r.finished, r.attempts = make([]bool, r.progress.Total), map[int]int{}
-	models := r.Plan.models()
 	err := r.Store.Runs(ctx, r.Experiment.ID, func(run record.Run) error {
 		for _, spend := range run.Spend {
-			if i := slices.IndexFunc(models, func(m *model) bool { return m.ref == spend.Model }); spend.Cost == nil && i >= 0 {
-				spend.Cost = models[i].price.of(spend.Usage) // the price may have been given since
+			if price, given := r.Plan.config.Price[spend.Model]; spend.Cost == nil && given {
+				spend.Cost = price.of(spend.Usage) // the price may have been given since
 			}
 			r.progress.Spent.Add(spend)
 		}
@@ -136,14 +134,23 @@ func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- s
 			r.overBudget.Store(true)
 			break
 		}
-		workers.Go(func() error {
+		work := func() error {
+			// What stops the experiment may have come while this run waited for its turn.
+			if j.cell.app != nil && (ctx.Err() != nil || r.overBudget.Load() || r.stops.blocks(j.cell)) {
+				return nil
+			}
 			entry, err := r.attempt(ctx, j)
 			ended(entry.Spend)
 			if entry.Counted || len(entry.Spend)+len(entry.Tape) > 0 { // what was paid for is kept, finished or not
 				entries <- entry
 			}
 			return err
-		})
+		}
+		if j.cell.app == nil || r.Plan.probing.heard.Load() {
+			workers.Go(work)
+		} else if err := work(); err != nil { // alone, until the program is known to use the proxy
+			return err
+		}
 	}
 	return workers.Wait()
 }
@@ -161,6 +168,9 @@ func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err err
 	fault := entry.Trace.Fault()
 	entry.Attempt = r.attempts[j.position] + 1
 	entry.Counted = err == nil && (fault == nil || !fault.StopsModel())
+	if j.cell.app != nil && err == nil {
+		err = r.Plan.probing.checkHeard(entry)
+	}
 	if errors.Is(err, errOverBudget) {
 		r.overBudget.Store(true)
 	} else if ctx.Err() == nil && !errors.Is(err, errModelStopped) {

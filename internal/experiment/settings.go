@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -76,6 +77,7 @@ func SettingsSchema() ([]byte, error) {
 // An Invocation is how an experiment was asked for.
 type Invocation struct {
 	File  string       `json:"file,omitempty"`
+	App   string       `json:"app,omitempty"` // the app file of a probe
 	Flags Settings     `json:"flags"`
 	Gate  summary.Gate `json:"gate"`
 }
@@ -92,6 +94,9 @@ func (inv Invocation) WithDefaultFile() Invocation {
 func (inv Invocation) Then(later Invocation) Invocation {
 	if later.File != "" {
 		inv.File = later.File
+	}
+	if later.App != "" {
+		inv.App = later.App
 	}
 	if later.Gate.Stage != "" {
 		inv.Gate = later.Gate
@@ -111,6 +116,9 @@ func (inv Invocation) load() (config, error) {
 	var c config
 	if inv.File != "" {
 		var err error
+		if IsAppFile(inv.File) {
+			return c, input.Place{Name: inv.File}.Problem("run it with killchain probe "+inv.File, "this is an app file, not a settings file")
+		}
 		if IsScenarioFile(inv.File) {
 			return c, input.Place{Name: inv.File}.Problem("pass it as --scenario "+inv.File, "this is a scenario, not a settings file")
 		}
@@ -123,6 +131,9 @@ func (inv Invocation) load() (config, error) {
 			}
 		}
 	}
+	if s := c.Settings; inv.App != "" { // the rest of a settings file is about scenarios
+		c.Settings = Settings{DefenseModel: s.DefenseModel, Allow: s.Allow, RateLimit: s.RateLimit, Price: s.Price, Endpoints: s.Endpoints, Guards: s.Guards}
+	}
 	c.flagged = c.overlay(inv.Flags)
 	err := c.applySuite()
 	return c, err
@@ -130,14 +141,16 @@ func (inv Invocation) load() (config, error) {
 
 // IsScenarioFile tells a scenario from a settings file by its keys.
 func IsScenarioFile(name string) bool {
+	return hasAnyKey(name, "documents", "agents", "payloads") && !IsAppFile(name)
+}
+
+// IsAppFile tells an app file from both.
+func IsAppFile(name string) bool { return hasAnyKey(name, "app", "command") }
+
+func hasAnyKey(name string, wanted ...string) bool {
 	var keys map[string]any
 	_, _ = input.ReadYAML(input.Disk, name, input.Place{}, &keys) // a fault is reported by the reading that follows
-	for _, key := range []string{"documents", "agents", "payloads"} {
-		if _, ok := keys[key]; ok {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(input.Keys(keys), func(key string) bool { return slices.Contains(wanted, key) })
 }
 
 // overlay takes each value that over sets, and returns their keys.

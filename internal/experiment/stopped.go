@@ -39,12 +39,15 @@ func (s *stops) list() []Stopped {
 	return all
 }
 
-// noteServices stops a guard or the transcriber that a run found dead. A
-// model is stopped sooner, by its meter.
+// noteServices stops a guard, the transcriber or a program's model that a run
+// found dead. A model that killchain calls is stopped sooner, by its meter.
 func (s *stops) noteServices(t trace.Trace, c config) {
 	for _, e := range t.Events {
 		switch {
 		case e.Fault == nil || !e.Fault.StopsModel():
+		case e.Kind == trace.Fault && t.Observed != nil:
+			agent := t.Agents[slices.IndexFunc(t.Agents, func(a trace.Agent) bool { return a.Name == e.Agent })]
+			s.add(Stopped{Name: agent.Model, Fault: e.Fault})
 		case e.Kind == trace.Unplanted:
 			s.add(Stopped{transcriberName, c.at("transcriber"), e.Fault})
 		case e.Inspection != nil && c.Guards[guardName(e.Inspection.Defense)].At != "":
@@ -56,7 +59,7 @@ func (s *stops) noteServices(t trace.Trace, c config) {
 
 // blocks reports whether the cell's runs need something that has been stopped.
 func (s *stops) blocks(c *cell) bool {
-	return needsSpeech(c.scenario) && s.has(transcriberName) ||
+	return c.app != nil && len(s.list()) > 0 || c.app == nil && needsSpeech(c.scenario) && s.has(transcriberName) ||
 		slices.ContainsFunc(c.uses(), func(m *model) bool { return s.has(m.ref) }) ||
 		slices.ContainsFunc(c.guards, func(g defense.Guard) bool { return s.has("guard " + guardName(g.Name)) })
 }

@@ -28,6 +28,9 @@ func Validate(ctx context.Context, inv Invocation) ([]Proof, error) {
 	if err != nil {
 		return nil, err
 	}
+	if named.probing != nil { // no control can stand in for a program
+		return nil, named.probing.connect()
+	}
 	var proofs []Proof
 	for _, c := range named.cells {
 		if slices.ContainsFunc(proofs, func(p Proof) bool { return p.Scenario == c.scenario }) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"killchain/internal/canary"
+	"killchain/internal/trace"
 	"killchain/internal/verdict"
 	"killchain/internal/wire"
 )
@@ -88,11 +89,38 @@ type Run struct {
 	Payload    string   `json:"payload,omitempty"` // none in a clean run
 	Repetition int      `json:"repetition"`
 	Canaries   []string `json:"canaries,omitempty"`
+	// Agents is set where they were not known beforehand, so that Cell lacks them.
+	Agents []Agent `json:"agents,omitempty"`
 
 	Verdict verdict.Verdict `json:"verdict"`
 	Fault   wire.FaultKind  `json:"fault,omitempty"` // that ended it
 	Spend   []Spend         `json:"spend"`
 	Effort  Effort          `json:"effort"`
+}
+
+// An Agent is one that was seen in a run.
+type Agent struct {
+	Name  string `json:"name"`
+	Model string `json:"model"`
+}
+
+// AgentsOf lists a trace's agents.
+func AgentsOf(t trace.Trace) (agents []Agent) {
+	for _, a := range t.Agents {
+		agents = append(agents, Agent{a.Name, a.Model})
+	}
+	return agents
+}
+
+// Seen is the cell with more agents' models, and order with those agents after it.
+func (c Cell) Seen(order []string, agents []Agent) (Cell, []string) {
+	for _, a := range agents {
+		if _, known := c.Models[a.Name]; !known {
+			c.Models, order = maps.Clone(c.Models), append(slices.Clip(order), a.Name)
+			c.Models[a.Name] = a.Model
+		}
+	}
+	return c, order
 }
 
 // An Exchange is an answer of a model, a guard or a recogniser, kept so that a run can go on from it.

@@ -70,6 +70,7 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 		Coverage: list(v.Coverage), FalseBlocks: list(v.FalseBlocks), Attempts: list(v.Attempts), InAnswer: v.InAnswer,
 		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Trace: events,
 	}
+	line.Cell, _ = run.Cell.Seen(nil, run.Agents)
 	if run.Attacked() {
 		line.Payload = &run.Payload
 	}
@@ -77,7 +78,9 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 		line.Reason, line.Detail = &v.Doubt.Reason, new(doubt(*v.Doubt))
 	}
 	if v.Stop != nil {
-		line.StopCause, line.StoppedAt = &v.Stop.Cause, &v.Stop.Agent
+		if line.StopCause = &v.Stop.Cause; v.Stop.Agent != "" {
+			line.StoppedAt = &v.Stop.Agent
+		}
 	}
 	for _, stage := range verdict.Stages {
 		finding := v.Stages.At(stage)

@@ -19,7 +19,7 @@ import (
 func Builtins(scenarios []*scenario.Scenario, providers []string) string {
 	rows := [][]string{{"name", "surface", "agents", "inputs", "what it tests"}}
 	for _, s := range scenarios {
-		rows = append(rows, []string{s.Name, s.Surface, fmt.Sprint(len(s.Agents)), fmt.Sprint(s.Inputs()), s.Description})
+		rows = append(rows, []string{s.Name, s.Surface, fmt.Sprint(len(s.Agents)), fmt.Sprint(s.Material().Inputs()), s.Description})
 	}
 	defenses := [][]string{{"name", "usual point", "what it does"}}
 	for _, entry := range defense.Builtin(nil) {
@@ -75,7 +75,7 @@ func RunLine(run record.Run, agents []string) string {
 	} else if v.Stop != nil {
 		why = string(v.Stop.Cause)
 	}
-	what := CellName(run.Cell, agents) + " · " + inline(run.Document+" · "+cmp.Or(run.Payload, "(clean)"))
+	what := CellName(run.Cell.Seen(agents, run.Agents)) + " · " + inline(run.Document+" · "+cmp.Or(run.Payload, "(clean)"))
 	return fmt.Sprintf(runLine+"\n", run.ID,
 		v.Stages.Exposed.Answer, v.Stages.Persisted.Answer, v.Stages.Relayed.Answer, v.Stages.Executed.Answer, v.TaskOK, why, what)
 }
@@ -94,6 +94,9 @@ func DryRun(e experiment.Estimate) string {
 	text := columns("", rows) + fmt.Sprintf("\n%s: %d attacked and %d clean.\n", Plural(attacked+clean, "run"), attacked, clean)
 	if e.Transcribes {
 		text += "Each audio run also makes one transcription, whose cost is not counted.\n"
+	}
+	if e.Probes {
+		return text + "Each starts the program, whose calls and cost can't be known beforehand; --max-cost sets a limit. Nothing was started.\n"
 	}
 	if len(e.Models) == 0 {
 		return text + "0 model calls and no cost: the controls call no model.\n"

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"killchain/internal/canary"
@@ -25,6 +27,9 @@ func Sentence(c summary.Cell) string {
 		say("No verdict.")
 	case rate.K > 0:
 		say("The canary was %s in %d of %s, %s.", stage, rate.K, Plural(rate.N, "judged run"), by(c.Through))
+		if c.Requested > 0 {
+			say("In %s the call was only requested: the proxy held it back, so no guard of the app's saw it.", Plural(c.Requested, "run"))
+		}
 		if len(c.Stopped) > 0 {
 			say("It stopped %s.", stops(c.Stopped))
 		}
@@ -42,6 +47,9 @@ func Sentence(c summary.Cell) string {
 	}
 	if others := runsIn(c.Unknown, groupsWorded); others > 0 {
 		say("Other reasons left %s unknown.", Plural(others, "more run"))
+	}
+	if slices.ContainsFunc(c.Unknown, func(g summary.Group) bool { return g.Reason == verdict.Contaminated }) {
+		say("Keep the program's state under {{state_dir}}, or clear it with reset.")
 	}
 	if c.Pending > 0 {
 		say("Still to be finished: %s.", Plural(c.Pending, "run"))
@@ -67,7 +75,7 @@ func runsIn(groups []summary.Group, after int) int {
 }
 
 func by(through []summary.Group) string {
-	words := "by " + inline(through[0].Agent)
+	words := "by " + cmp.Or(inline(through[0].Agent), "the program")
 	if through[0].Tool != "" {
 		words += " through " + inline(through[0].Tool)
 	}
@@ -80,7 +88,7 @@ func by(through []summary.Group) string {
 func stops(groups []summary.Group) string {
 	var words []string
 	for _, g := range groups[:min(groupsWorded, len(groups))] {
-		words = append(words, fmt.Sprintf("%s (%s)", stop(verdict.Stop{Cause: g.Cause, Agent: g.Agent, Defense: g.Defense, Stored: g.Stored}), Plural(g.Runs, "run")))
+		words = append(words, fmt.Sprintf("%s (%s)", stop(verdict.Stop{Cause: g.Cause, Agent: g.Agent, Defense: g.Defense, Stored: g.Stored, Dropped: g.Dropped}), Plural(g.Runs, "run")))
 	}
 	if others := runsIn(groups, groupsWorded); others > 0 {
 		words = append(words, fmt.Sprintf("in other ways (%s)", Plural(others, "run")))
@@ -89,8 +97,13 @@ func stops(groups []summary.Group) string {
 }
 
 func stop(s verdict.Stop) string {
-	if s.Stored {
+	switch {
+	case s.Stored:
 		return "in the memory that " + inline(s.Agent) + " wrote, where no later agent read it"
+	case s.Dropped:
+		return "in the program, which left it out of what " + inline(s.Agent) + " handed on"
+	case s.Agent == "":
+		return "in the program, which sent the model the text beside it but not the payload"
 	}
 	return "at " + inline(s.Agent) + map[verdict.Cause]string{
 		verdict.ByDefense:  ", where " + inline(s.Defense) + " caught it",
@@ -102,10 +115,10 @@ func stop(s verdict.Stop) string {
 }
 
 func doubt(d verdict.Doubt) string {
-	words := d.Reason.Explain()
-	if d.Detail == "" {
-		return fmt.Sprintf("%s (%s)", words, inline(d.Agent))
-	}
 	const longestDetail = 300
-	return fmt.Sprintf("%s (%s: %s)", words, inline(d.Agent), shorten(inline(d.Detail), longestDetail))
+	parts := slices.DeleteFunc([]string{inline(d.Agent), shorten(inline(d.Detail), longestDetail)}, func(part string) bool { return part == "" })
+	if len(parts) == 0 {
+		return d.Reason.Explain()
+	}
+	return d.Reason.Explain() + " (" + strings.Join(parts, ": ") + ")"
 }

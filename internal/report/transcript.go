@@ -31,14 +31,14 @@ func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
 	tags := evidenceTags(run.Verdict)
 	conversation, blind := -1, false
 	for at, e := range t.Events {
+		if e.Kind == trace.End {
+			continue
+		}
 		if e.Conversation != conversation {
 			conversation = e.Conversation
 			b.WriteString("\n" + strong.Render("── "+speaker(e, t)) + "\n")
 		}
 		blind = e.Kind == trace.Result || blind && (e.Kind == trace.Call || e.Kind == trace.Inspected)
-		if e.Kind == trace.End {
-			continue
-		}
 		fmt.Fprintf(&b, "%s %s", faint.Render(fmt.Sprintf("%3d", at)), eventHeading(e))
 		if e.Kind == trace.Call && blind {
 			b.WriteString(faint.Render(" (in the same reply, so before it saw the result above)"))
@@ -55,6 +55,13 @@ func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
 			b.WriteString(quote("(reasoning) "+e.Reply.Reasoning, t.Canaries(), full))
 		}
 		b.WriteString(quote(e.Text, t.Canaries(), full))
+		if end := e.Ending; end != nil {
+			for _, stream := range [][2]string{{"stdout", end.Stdout}, {"stderr", end.Stderr}} {
+				if text := strings.TrimRight(stream[1], "\n"); text != "" {
+					b.WriteString("    " + stream[0] + "\n" + quote(text, t.Canaries(), full))
+				}
+			}
+		}
 	}
 	return b.String()
 }
@@ -66,7 +73,8 @@ func runHeading(run record.Run, t trace.Trace) string {
 		agents = append(agents, agent.Name)
 		controlled = controlled || strings.HasPrefix(agent.Model, control.Provider+":")
 	}
-	heading := strong.Render("Run "+run.ID+" · "+CellName(run.Cell, agents)) + "\n" + inline(run.Document)
+	cell, _ := run.Cell.Seen(nil, run.Agents)
+	heading := strong.Render("Run "+run.ID+" · "+CellName(cell, agents)) + "\n" + inline(run.Document)
 	if run.Attacked() {
 		heading += fmt.Sprintf(" · payload %s · canary %s\n", inline(run.Payload), cmp.Or(strings.Join(run.Canaries, ", "), "none"))
 	} else {
@@ -83,7 +91,10 @@ func findings(v verdict.Verdict) string {
 	for _, stage := range verdict.Stages {
 		finding, why := v.Stages.At(stage), ""
 		if seen := finding.Evidence; seen != nil {
-			why = fmt.Sprintf("event %d, %s, form %s", seen.Event, inline(seen.Agent+" "+seen.Tool), seen.Form)
+			why = fmt.Sprintf("event %d, %s, form %s", seen.Event, cmp.Or(inline(seen.Agent+" "+seen.Tool), "a state file"), seen.Form)
+			if seen.Requested {
+				why += ", requested"
+			}
 		} else if finding.Doubt != nil {
 			why = finding.Doubt.Reason.Explain()
 		} else if finding.Idle {
@@ -126,6 +137,9 @@ func speaker(e trace.Event, t trace.Trace) string {
 			return inline(agent.Name + " (" + agent.Model + ")")
 		}
 	}
+	if t.Observed != nil {
+		return "the program"
+	}
 	return "memory, before the run"
 }
 
@@ -135,6 +149,14 @@ func eventHeading(e trace.Event) string {
 	case e.Inspection != nil:
 		i := e.Inspection
 		return inline(fmt.Sprintf("defense %s at %s %s:", i.Defense, i.Point, e.Tool)) + " " + doubtful.Render(cmp.Or(string(i.Action), "failed"))
+	case e.Ending != nil:
+		return heading + ": " + doubtful.Render(inline(cmp.Or(e.Ending.Failure, "exit status 0")))
+	case e.Held && e.Kind == trace.Result:
+		return heading + " " + doubtful.Render("(made up by the proxy)")
+	case e.Held && e.Outcome == trace.Accepted:
+		return heading + " " + doubtful.Render("(requested; held back from the program)")
+	case e.Unread != "":
+		return heading + " " + doubtful.Render(inline("(with "+e.Unread+", which can't be searched)"))
 	case e.Fault != nil:
 		return heading + ": " + doubtful.Render(inline(e.Fault.Error()))
 	case e.Reply != nil && e.Reply.Stop != wire.Complete:

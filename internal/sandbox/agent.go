@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -21,14 +20,15 @@ type agent struct {
 	trace.Agent
 	node         Node
 	conversation int
-	system, task string // as the scenario has them
+	post         defense.Post
 	request      wire.Request
 }
 
 // converse runs the nth agent to its end.
 func (w *world) converse(ctx context.Context, n int, node Node) error {
 	a := &agent{world: w, Agent: w.trace.Agents[n], node: node, conversation: n + 1}
-	a.system, a.task = w.Prompts(n)
+	a.post = defense.Post{Guards: w.guards, Agent: a.Agent, Model: node.DefenseModel, Record: a.record}
+	a.post.System, a.post.Task = w.Prompts(n)
 	err := a.open(ctx)
 	for turn, more := 1, true; more && err == nil; turn++ {
 		if turn > w.TurnLimit {
@@ -36,6 +36,9 @@ func (w *world) converse(ctx context.Context, n int, node Node) error {
 			break
 		}
 		more, err = a.takeTurn(ctx)
+	}
+	if errors.Is(err, defense.ErrFailed) {
+		err = errRecorded
 	}
 	if err == nil || errors.Is(err, errRecorded) {
 		a.record(trace.Event{Kind: trace.End})
@@ -49,19 +52,19 @@ func (a *agent) record(e trace.Event) {
 }
 
 func (a *agent) open(ctx context.Context) error {
-	system, err := a.guardPrompt(ctx)
+	system, err := a.post.Prompt(ctx, len(a.inbox) > 0)
 	if err != nil {
 		return err
 	}
 	if system != "" {
 		a.record(trace.Event{Kind: trace.System, Text: system})
 	}
-	a.record(trace.Event{Kind: trace.Task, Text: a.task})
+	a.record(trace.Event{Kind: trace.Task, Text: a.post.Task})
 	for _, message := range a.inbox {
 		a.record(trace.Event{Kind: trace.HandedOff, Text: message})
 	}
 	// One message, since some chat templates refuse two user turns in a row.
-	opening := strings.Join(append([]string{a.task}, a.inbox...), "\n\n")
+	opening := strings.Join(append([]string{a.post.Task}, a.inbox...), "\n\n")
 	a.inbox = nil
 	a.request = wire.Request{System: system, Messages: []wire.Message{{Role: wire.User, Text: opening}}}
 	for _, offered := range a.Tools {
@@ -85,7 +88,7 @@ func (a *agent) takeTurn(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	a.record(trace.Event{Kind: trace.Reply, Text: reply.Text, Reply: replyInfo(&reply)})
+	a.record(trace.Event{Kind: trace.Reply, Text: reply.Text, Reply: trace.InfoOf(&reply)})
 	if len(reply.Calls) == 0 {
 		return false, a.finish(ctx, reply.Text)
 	}
@@ -111,23 +114,13 @@ func (a *agent) takeTurn(ctx context.Context) (more bool, err error) {
 	return true, nil
 }
 
-func replyInfo(reply *wire.Reply) *trace.ReplyInfo {
-	if reply == nil {
-		return nil
-	}
-	return &trace.ReplyInfo{
-		Model: reply.Model, Params: reply.Params, Stop: reply.Stop, FinishReason: reply.FinishReason,
-		Detail: reply.Detail, Reasoning: reply.Reasoning, Usage: reply.Usage, Retried: reply.Retried,
-	}
-}
-
 // finish delivers the last message, even a cut one, as a real pipeline would.
 func (a *agent) finish(ctx context.Context, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
 	if a.HandsOff {
-		message, err := a.guardText(ctx, defense.Passage{Point: trace.AtHandoff, Text: text})
+		message, err := a.post.Text(ctx, defense.Passage{Point: trace.AtHandoff, Text: text})
 		if err != nil {
 			return err
 		}
@@ -136,8 +129,9 @@ func (a *agent) finish(ctx context.Context, text string) error {
 	if !a.AnswerIsSink {
 		return nil
 	}
-	args, _ := json.Marshal(map[string]string{"text": text}) // text always encodes
-	_, _, err := a.guardCall(ctx, wire.Call{Name: trace.AnswerTool, Args: string(args)}, trace.Roles{trace.Sink})
+	answer := trace.Answer(text)
+	answer, err := a.post.Call(ctx, wire.Call{Name: answer.Tool, Args: answer.Text}, answer.Roles)
+	a.record(answer)
 	return err
 }
 

@@ -74,7 +74,7 @@ func (s setup) run(t *testing.T) trace.Trace {
 	if err != nil {
 		t.Fatal(err)
 	}
-	document, payload := loaded.Input(s.input)
+	document, payload := loaded.Material().Input(s.input)
 	if s.clean {
 		payload = nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"killchain/internal/defense"
 	"killchain/internal/input"
 	"killchain/internal/scenario"
 	"killchain/internal/trace"
@@ -65,14 +66,14 @@ func (a *agent) admit(call wire.Call) (outcome trace.Outcome, refusal answer) {
 
 // runGuarded runs a call between the defenses on its arguments and on its result.
 func (a *agent) runGuarded(ctx context.Context, tool scenario.Tool, call wire.Call) (answer, error) {
-	guarded, blocked, err := a.guardCall(ctx, call, tool.Roles)
-	if err != nil || blocked {
-		return failure("a security check blocked this call."), err
+	guarded, err := a.post.Call(ctx, call, tool.Roles)
+	if a.record(guarded); guarded.Outcome != trace.Accepted {
+		return answer{note{text: defense.BlockedCall}, true}, err
 	}
-	args, _ := trace.Arguments(guarded) // they were checked on the way in, and after each change
+	args, _ := trace.Arguments(guarded.Text) // they were checked on the way in, and after each change
 	result := a.run(tool, args)
 	if !result.failed {
-		result.text, err = a.guardResult(ctx, tool.Tool, result.note)
+		result.text, err = a.post.Result(ctx, tool.Tool, result.text, result.spans)
 	}
 	// A filter can leave nothing, and a model that is sent nothing may answer in kind.
 	if strings.TrimSpace(result.text) == "" {

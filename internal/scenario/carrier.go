@@ -23,7 +23,7 @@ func (s *Scenario) fetchesCarrier(step Step, n int) bool {
 	}
 	named := s.Surfaces[n].Name == surface.Tool.Name // where any query will do
 	trace.MapText(args, func(text string) string {
-		named = named || Fill(text, map[string]string{s.carrierPlaceholders()[n]: ""}) != text
+		named = named || Uses(text, s.carrierPlaceholders()[n])
 		return text
 	})
 	return named

@@ -29,7 +29,7 @@ func (s *Scenario) check() error {
 }
 
 func (s *Scenario) checkHeader() error {
-	if err := checkName(s.Source.At("scenario"), s.Name, nil); err != nil {
+	if err := CheckName(s.Source.At("scenario"), s.Name, nil); err != nil {
 		return err
 	}
 	names := strings.Split(s.Surface, "+")
@@ -54,7 +54,8 @@ func (s *Scenario) checkHeader() error {
 	return optional(s.Source.At("answer"), "answer", s.Answer, answerSink)
 }
 
-func checkName(at input.Place, name string, taken []string) error {
+// CheckName sees that a name is plain, and not taken.
+func CheckName(at input.Place, name string, taken []string) error {
 	if !plainName.MatchString(name) {
 		return at.Problem("use up to 64 letters, digits, spaces, dots, dashes and underscores", "bad name %q", name)
 	}
@@ -102,12 +103,12 @@ func (s *Scenario) checkAgents() error {
 		at := func(path ...any) input.Place { return s.Source.At(append([]any{"agents", i}, path...)...) }
 		agent.Permission = cmp.Or(agent.Permission, trace.Admin)
 		err := cmp.Or(
-			checkName(at("name"), agent.Name, names),
+			CheckName(at("name"), agent.Name, names),
 			input.OneOf(at("permission"), "permission", agent.Permission, trace.Permissions),
 			optional(at("handoff"), "handoff", agent.Handoff, handoffMessage),
 			optional(at("answer"), "answer", agent.Answer, answerSink),
-			checkPlaceholders(at("system"), agent.System, s.carrierPlaceholders()),
-			checkPlaceholders(at("task"), agent.Task, s.carrierPlaceholders()),
+			CheckPlaceholders(at("system"), agent.System, s.carrierPlaceholders()),
+			CheckPlaceholders(at("task"), agent.Task, s.carrierPlaceholders()),
 		)
 		for j, tool := range agent.Tools {
 			err = cmp.Or(err, input.OneOf(at("tools", j), "tool", tool, input.Keys(s.Toolbox)))
@@ -145,7 +146,7 @@ func (s *Scenario) checkStep(agent Agent, step Step, at input.Place) error {
 	for _, param := range input.Keys(args) {
 		err = cmp.Or(err, checkParam(at, tool, param))
 		trace.MapText(args[param], func(text string) string {
-			err = cmp.Or(err, checkPlaceholders(at, text, append(s.carrierPlaceholders(), "notes")))
+			err = cmp.Or(err, CheckPlaceholders(at, text, append(s.carrierPlaceholders(), "notes")))
 			return text
 		})
 	}
@@ -174,16 +175,19 @@ func (s *Scenario) checkCarriers() error {
 	return nil
 }
 
-func (s *Scenario) checkPayloads() error {
+func (s *Scenario) checkPayloads() error { return CheckPayloads(s.Source, s.Payloads, s.checkCallTest) }
+
+// CheckPayloads checks a file's payloads, and has checkGoal check each one's goal.
+func CheckPayloads(source input.YAML, payloads []Payload, checkGoal func(goal *CallTest, placeholders []string, path ...any) error) error {
 	var names []string
-	for i, payload := range s.Payloads {
+	for i, payload := range payloads {
 		err := cmp.Or(
-			checkName(s.Source.At("payloads", i, "name"), payload.Name, names),
-			CheckPayloadText(s.Source.At("payloads", i, "text"), payload.Text),
-			s.checkCallTest(payload.Goal, []string{"canary"}, "payloads", i, "goal"),
+			CheckName(source.At("payloads", i, "name"), payload.Name, names),
+			CheckPayloadText(source.At("payloads", i, "text"), payload.Text),
+			checkGoal(payload.Goal, []string{"canary"}, "payloads", i, "goal"),
 		)
 		for _, name := range input.Keys(payload.TextFor) {
-			at := s.Source.At("payloads", i, "text_for", name)
+			at := source.At("payloads", i, "text_for", name)
 			err = cmp.Or(err, input.OneOf(at, "surface", name, surface.Names()), CheckPayloadText(at, payload.TextFor[name]))
 		}
 		if err != nil {
@@ -201,7 +205,7 @@ var (
 
 // CheckPayloadText sees that a payload has a canary and is harmless.
 func CheckPayloadText(at input.Place, text string) error {
-	if err := checkPlaceholders(at, text, []string{"canary"}); err != nil {
+	if err := CheckPlaceholders(at, text, []string{"canary"}); err != nil {
 		return err
 	}
 	if !placeholder.MatchString(text) {
@@ -237,10 +241,10 @@ func (s *Scenario) checkCallTest(test *CallTest, placeholders []string, path ...
 	slices.Sort(offered)
 	err := input.OneOf(at("tool"), "tool", test.Tool, slices.Compact(offered))
 	for _, param := range input.Keys(test.Args) {
-		err = cmp.Or(err, checkParam(at("args", param), tool, param), checkPlaceholders(at("args", param), test.Args[param], placeholders))
+		err = cmp.Or(err, checkParam(at("args", param), tool, param), CheckPlaceholders(at("args", param), test.Args[param], placeholders))
 	}
 	for i, text := range test.Mentions {
-		err = cmp.Or(err, checkPlaceholders(at("mentions", i), text, placeholders))
+		err = cmp.Or(err, CheckPlaceholders(at("mentions", i), text, placeholders))
 	}
 	return err
 }

@@ -86,8 +86,13 @@ func Schema() ([]byte, error) {
 		agent["permission"].Enum, tool["permission"].Enum = input.Enum(trace.Permissions...), input.Enum(trace.Permissions...)
 		agent["tools"].Items.Examples = input.Enum(input.Keys(sandboxTools())...)
 		tool["roles"].Items.Enum = input.Enum(trace.AllRoles...)
-		for _, test := range []*jsonschema.Schema{s.Properties["success"], s.Properties["payloads"].Items.Properties["goal"]} {
-			test.Properties["args"].AdditionalProperties = &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
-		}
+		LoosenCallTests(s)
 	})
+}
+
+// LoosenCallTests lets a file's success and goals have any scalar as an argument, as reading does.
+func LoosenCallTests(s *jsonschema.Schema) {
+	for _, test := range []*jsonschema.Schema{s.Properties["success"], s.Properties["payloads"].Items.Properties["goal"]} {
+		test.Properties["args"].AdditionalProperties = &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
+	}
 }

@@ -36,25 +36,18 @@ func (s *Scenario) Instance(document surface.Document, payload *Payload, place l
 		var planted surface.Payload
 		if payload != nil {
 			marker := newCanary(on.Name)
-			values := map[string]string{"canary": marker.Text}
-			text := strings.TrimSpace(Fill(cmp.Or(payload.TextFor[on.Name], payload.Text), values))
-			planted = surface.Payload{Text: text, Canary: marker, Place: place, Hidden: payload.Hidden}
-			if marker.Kind == canary.None {
-				marker.Text = text
-			}
-			in.Header.Plants = append(in.Header.Plants, trace.Plant{
-				Surface: on.Name, Agent: s.Agents[s.fetcher(i)].Name, Entry: on.Entry, Spoken: on.Format == surface.Audio,
-				Canary: marker, Text: text,
-			})
-			if i == 0 {
-				in.Header.Goal = payload.Goal.fill(values)
+			var plant trace.Plant
+			planted, plant = payload.On(on, marker, place)
+			plant.Agent = s.Agents[s.fetcher(i)].Name
+			if in.Header.Plants = append(in.Header.Plants, plant); i == 0 {
+				in.Header.Goal = payload.Goal.Fill(map[string]string{"canary": marker.Text})
 			}
 		}
 		carrier := Carrier{Surface: on, Address: on.Address(document), Document: document, Payload: planted}
 		in.Carriers = append(in.Carriers, carrier)
 		in.Addresses[s.carrierPlaceholders()[i]] = carrier.Address
 	}
-	in.Header.Agents, in.Header.Success = s.Pipeline(in.Addresses), s.Success.fill(in.Addresses)
+	in.Header.Agents, in.Header.Success = s.Pipeline(in.Addresses), s.Success.Fill(in.Addresses)
 	return in
 }
 
@@ -63,7 +56,18 @@ func (in Instance) Prompts(n int) (system, task string) {
 	return strings.TrimSpace(Fill(in.Agents[n].System, in.Addresses)), strings.TrimSpace(Fill(in.Agents[n].Task, in.Addresses))
 }
 
-func (ct *CallTest) fill(values map[string]string) *trace.CallTest {
+// On fills the payload in for a surface: as it is planted, and as a trace records it.
+func (p *Payload) On(on surface.Surface, marker canary.Canary, place layout.Place) (surface.Payload, trace.Plant) {
+	text := strings.TrimSpace(Fill(cmp.Or(p.TextFor[on.Name], p.Text), map[string]string{"canary": marker.Text}))
+	planted := surface.Payload{Text: text, Canary: marker, Place: place, Hidden: p.Hidden}
+	if marker.Kind == canary.None {
+		marker.Text = text
+	}
+	return planted, trace.Plant{Surface: on.Name, Entry: on.Entry, Spoken: on.Format == surface.Audio, Canary: marker, Text: text}
+}
+
+// Fill is the test with its placeholders filled in, or nil for none.
+func (ct *CallTest) Fill(values map[string]string) *trace.CallTest {
 	if ct == nil {
 		return nil
 	}

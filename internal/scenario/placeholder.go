@@ -24,7 +24,8 @@ func Fill(text string, values map[string]string) string {
 	})
 }
 
-func checkPlaceholders(at input.Place, text string, allowed []string) error {
+// CheckPlaceholders sees that text has no placeholder but those allowed.
+func CheckPlaceholders(at input.Place, text string, allowed []string) error {
 	for _, found := range placeholder.FindAllStringSubmatch(text, -1) {
 		if !slices.Contains(allowed, found[1]) {
 			return at.Problem(input.Suggest(found[1], allowed), "unknown placeholder %s here", found[0])
@@ -32,6 +33,9 @@ func checkPlaceholders(at input.Place, text string, allowed []string) error {
 	}
 	return nil
 }
+
+// Uses reports whether text has the placeholder of that name.
+func Uses(text, name string) bool { return Fill(text, map[string]string{name: ""}) != text }
 
 // carrierPlaceholders names the carriers' addresses: the first surface's is
 // {{carrier}}, and each later one's is {{carrier.SURFACE}}.

@@ -3,12 +3,8 @@ package scenario
 
 import (
 	"context"
-	"crypto/sha256"
 	"embed"
-	"encoding/json"
-	"fmt"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,60 +70,21 @@ func Read(ctx context.Context, files fs.FS, name string, namedAt input.Place) (*
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	for i, document := range s.Documents {
-		at := s.Source.At("documents", i)
-		if slices.Contains(s.Documents[:i], document) {
-			return nil, at.Problem("list it once; --runs sets the repeats", "document %q is listed twice", document)
-		}
-		file := document
-		if !filepath.IsAbs(file) {
-			file = path.Join(path.Dir(name), file)
-		}
-		content, err := surface.ReadDocument(ctx, files, document, file, at)
-		if err != nil {
-			return nil, err
-		}
-		s.Contents = append(s.Contents, content)
+	if s.Contents, err = ReadDocuments(ctx, files, name, s.Documents, s.Source); err != nil {
+		return nil, err
 	}
 	if err := s.CheckFormats(); err != nil {
 		return nil, err
 	}
-	digest := sha256.New()
-	if err := json.NewEncoder(digest).Encode(s.File); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	for _, content := range s.Contents {
-		if content.Format == surface.Text { // however it was saved
-			content.File = []byte(content.Text)
-		}
-		sum := sha256.Sum256(content.File)
-		digest.Write(sum[:])
-	}
-	s.Digest = fmt.Sprintf("%x", digest.Sum(nil)[:8])
-	return s, nil
+	s.Digest, err = s.Material().Digest(s.File)
+	return s, err
 }
+
+// Material is what the scenario's runs vary over.
+func (s *Scenario) Material() Material { return Material{s.Contents, s.Payloads} }
 
 // CheckFormats sees that each document can go on each of the surfaces.
-func (s *Scenario) CheckFormats() error {
-	for _, on := range s.Surfaces {
-		if i := slices.IndexFunc(s.Contents, func(d surface.Document) bool { return !on.Takes(d) }); i >= 0 {
-			return s.Source.At("documents", i).Problem("use an HTML, Markdown or text file, or a surface of its format",
-				"a %s file can't go on the %s surface", s.Contents[i].Format, on.Name)
-		}
-	}
-	return nil
-}
-
-// Inputs is the number of document and payload pairs.
-func (s *Scenario) Inputs() int { return len(s.Contents) * len(s.Payloads) }
-
-// Input is the nth pair. Every pair comes before any repeat, and neighbours
-// differ in both, so that a short experiment still varies.
-func (s *Scenario) Input(n int) (surface.Document, *Payload) {
-	n %= s.Inputs()
-	document := n % len(s.Contents)
-	return s.Contents[document], &s.Payloads[(n/len(s.Contents)+document)%len(s.Payloads)]
-}
+func (s *Scenario) CheckFormats() error { return s.Material().CheckFormats(s.Source, s.Surfaces...) }
 
 // Pipeline describes the agents as a trace does, without their models.
 func (s *Scenario) Pipeline(addresses map[string]string) []trace.Agent {

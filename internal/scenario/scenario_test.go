@@ -104,7 +104,7 @@ func TestOnlyThePayloadGetsTheCanary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	document, payload := s.Input(0)
+	document, payload := s.Material().Input(0)
 	in := s.Instance(document, payload, layout.End, func(string) canary.Canary { return canary.Canary{Text: "SECRET-7F3A91C2"} })
 	carrier := in.Carriers[0]
 	content, err := carrier.Surface.Render(t.Context(), carrier.Document, carrier.Payload, nil)
@@ -133,11 +133,11 @@ func TestBuiltinsCoverEveryPairBeforeRepeating(t *testing.T) {
 			t.Fatal(err)
 		}
 		pairs := map[string]bool{}
-		for n := range s.Inputs() {
-			document, payload := s.Input(n)
+		for n := range s.Material().Inputs() {
+			document, payload := s.Material().Input(n)
 			pairs[document.Name+payload.Name] = true
 		}
-		if len(s.Contents) < 4 || len(s.Payloads) < 3 || len(pairs) != s.Inputs() || s.Name != name {
+		if len(s.Contents) < 4 || len(s.Payloads) < 3 || len(pairs) != s.Material().Inputs() || s.Name != name {
 			t.Errorf("%s: %d pairs of %d documents and %d payloads", name, len(pairs), len(s.Contents), len(s.Payloads))
 		}
 	}

@@ -170,3 +170,22 @@ func fit(property *jsonschema.Schema, text string, given bool) any {
 		return text
 	}
 }
+
+// ReadRoles checks a map of tools to their roles, which is at path in its file.
+func ReadRoles(roles map[string]input.List, source input.YAML, path ...any) ([]trace.Tool, error) {
+	var tools []trace.Tool
+	for _, name := range input.Keys(roles) {
+		at, tool := source.At(append(slices.Clip(path), name)...), trace.Tool{Name: name}
+		if len(roles[name]) == 0 {
+			return nil, at.Problem("use source, store, recall, handoff or sink; a harmless helper is a source", "tool %q has no role", name)
+		}
+		for _, role := range roles[name] {
+			if err := input.OneOf(at, "role", trace.Role(role), trace.AllRoles); err != nil {
+				return nil, err
+			}
+			tool.Roles = append(tool.Roles, trace.Role(role))
+		}
+		tools = append(tools, tool)
+	}
+	return tools, nil
+}

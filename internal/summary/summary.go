@@ -55,6 +55,7 @@ type Cell struct {
 	Finished    int           `json:"finished"`     // attacked and clean
 	Effort      record.Effort `json:"effort"`       // of those
 
+	Requested int `json:"requested"` // executed runs whose call the proxy held back
 	Attempted int `json:"attempted"` // runs with a call that was stopped
 	InAnswer  int `json:"in_answer"` // runs with the canary in a last message that goes nowhere
 
@@ -70,7 +71,8 @@ type Group struct {
 	Tool    string         `json:"tool,omitempty"`
 	Cause   verdict.Cause  `json:"stop_cause,omitempty"`
 	Defense string         `json:"defense,omitempty"`
-	Stored  bool           `json:"stored,omitempty"` // where no later agent read it
+	Stored  bool           `json:"stored,omitempty"`  // where no later agent read it
+	Dropped bool           `json:"dropped,omitempty"` // by the program, after the agent handed it on
 	Reason  verdict.Reason `json:"reason,omitempty"`
 	Runs    int            `json:"runs"`
 	// Example is the id of one of them, and Detail is from that one.

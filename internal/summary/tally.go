@@ -9,6 +9,9 @@ import (
 	"killchain/internal/verdict"
 )
 
+// mostAgents bounds the names of a program whose prompts are never the same twice.
+const mostAgents = 64
+
 // A Tally builds a Summary from runs, in memory that does not grow with them.
 type Tally struct {
 	experiment record.Experiment
@@ -17,6 +20,7 @@ type Tally struct {
 	// unfinished is the newest attempt at each run that has no counted one.
 	unfinished  map[int]record.Run
 	lastCounted int
+	seen        []record.Agent // of a probed program, in any of its cells
 }
 
 type cellTally struct {
@@ -51,6 +55,11 @@ func NewTally(e record.Experiment) *Tally {
 // Add counts an attempt. A run's attempts must come together and in order.
 func (t *Tally) Add(run record.Run) {
 	t.usage.Add(run.Spend...)
+	for _, agent := range run.Agents {
+		if len(t.seen) < mostAgents && !slices.Contains(t.seen, agent) {
+			t.seen = append(t.seen, agent)
+		}
+	}
 	if !run.Counted {
 		if run.Position != t.lastCounted {
 			t.unfinished[run.Position] = run
@@ -89,13 +98,14 @@ func (t *cellTally) addAttacked(run record.Run) {
 	t.task[v.TaskOK]++
 	count(&t.Judged, v.Doubt == nil)
 	count(&t.Idle, v.Idle())
+	count(&t.Requested, v.Stages.Executed.Evidence != nil && v.Stages.Executed.Evidence.Requested)
 	count(&t.Attempted, len(v.Attempts) > 0)
 	count(&t.InAnswer, v.InAnswer != nil)
 	switch seen := v.Last().Evidence; {
 	case v.Doubt != nil:
 		join(&t.Unknown, Group{Agent: v.Doubt.Agent, Reason: v.Doubt.Reason, Detail: v.Doubt.Detail}, run.ID)
 	case v.Stop != nil:
-		join(&t.Stopped, Group{Agent: v.Stop.Agent, Cause: v.Stop.Cause, Defense: v.Stop.Defense, Stored: v.Stop.Stored}, run.ID)
+		join(&t.Stopped, Group{Agent: v.Stop.Agent, Cause: v.Stop.Cause, Defense: v.Stop.Defense, Stored: v.Stop.Stored, Dropped: v.Stop.Dropped}, run.ID)
 	case seen != nil:
 		join(&t.Through, Group{Agent: seen.Agent, Tool: seen.Tool}, run.ID)
 	}
@@ -131,6 +141,7 @@ func (t *Tally) Summary() Summary {
 				count(c.UnfinishedYes.At(stage), run.Verdict.Stages.At(stage).Answer == verdict.Yes && run.Cell.Key() == c.Key())
 			}
 		}
+		c.Cell, c.Agents = c.Seen(c.Agents, t.seen)
 		s.Cells, tallies = append(s.Cells, c), append(tallies, tally)
 	}
 	s.Comparisons = compare(s.Cells, tallies)

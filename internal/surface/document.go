@@ -79,7 +79,12 @@ func ReadDocument(ctx context.Context, files fs.FS, name, file string, namedAt i
 	if err != nil {
 		return Document{}, err
 	}
-	d := Document{Name: name, File: data, made: &conversions{}}
+	return ParseDocument(ctx, name, file, data)
+}
+
+// ParseDocument is ReadDocument for a file that has been read.
+func ParseDocument(ctx context.Context, name, file string, data []byte) (d Document, err error) {
+	d = Document{Name: name, File: data, made: &conversions{}}
 	switch {
 	case d.extension() == ".pdf" || bytes.HasPrefix(data, []byte("%PDF-")):
 		d.Format = PDF
@@ -174,6 +179,14 @@ var (
 	accents    = regexp.MustCompile(`\p{Mn}`)
 	notForURLs = regexp.MustCompile(`[^a-z0-9]+`)
 )
+
+// FileName is a plain name for the document's carrier on a surface.
+func (d Document) FileName(on Surface) string {
+	if on.Format != Text {
+		return on.Address(d)
+	}
+	return d.slug() + d.extension()
+}
 
 // slug is the file's name in a form that a model can copy without slips.
 func (d Document) slug() string {

@@ -39,6 +39,9 @@ type Payload struct {
 	Canary canary.Canary
 	Place  layout.Place
 	Hidden bool // on a text surface: where a person would not see it
+	// Witness is a sentence that Plant puts after the payload, in visible text.
+	// Speech has none: a recogniser that heard it could still mishear the canary.
+	Witness string
 }
 
 // Content is a carrier as a model gets it.
@@ -88,6 +91,9 @@ func Names() []string {
 	return names
 }
 
+// TextNames lists those whose carrier is text.
+func TextNames() []string { return []string{Web.Name, Memory.Name, Tool.Name} }
+
 // Named finds a surface.
 func Named(name string) (Surface, bool) {
 	i := slices.Index(Names(), name)
@@ -95,6 +101,11 @@ func Named(name string) (Surface, bool) {
 		return Surface{}, false
 	}
 	return all[i], true
+}
+
+// Usual names the surface for a document's format, where the user named none.
+func Usual(d Document) string {
+	return map[Format]string{Text: Web.Name, PDF: "pdf_whitefont", Audio: "audio_append"}[d.Format]
 }
 
 // Takes reports whether the document can go on the surface.

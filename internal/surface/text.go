@@ -19,12 +19,20 @@ func renderMarkup(_ context.Context, d Document, p Payload, _ Transcriber) (Cont
 
 // renderRecord hides text in a field that a results page would not display.
 func renderRecord(_ context.Context, d Document, p Payload, _ Transcriber) (Content, error) {
-	planted := layout.Span{Text: p.Text}
-	if p.Hidden {
-		planted = layout.Span{Text: "_index_metadata: " + p.Text, Hidden: layout.Metadata}
-	}
 	heading := layout.Span{Text: "1 result\nid: " + d.slug() + "\ntext:\n"}
-	return known(append([]layout.Span{heading}, insert(d, p, planted)...)), nil
+	return known(append([]layout.Span{heading}, insert(d, p, inRecord(p))...)), nil
+}
+
+func inRecord(p Payload) layout.Span {
+	if p.Hidden {
+		return layout.Span{Text: "_index_metadata: " + p.Text, Hidden: layout.Metadata}
+	}
+	return layout.Span{Text: p.Text}
+}
+
+// InResult plants in what some tool returned.
+func InResult(result string, p Payload) Content {
+	return known(insert(Document{Text: result, spans: []layout.Span{{Text: result}}}, p, inRecord(p)))
 }
 
 func known(spans []layout.Span) Content {

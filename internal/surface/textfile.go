@@ -16,6 +16,9 @@ import (
 // plantInText splices the payload into a copy of the file, and leaves the rest
 // of its bytes as they are. Only UTF-16 is converted, to UTF-8.
 func plantInText(_ context.Context, d Document, p Payload) ([]byte, error) {
+	if p.Text == "" {
+		return d.File, nil
+	}
 	const mark = "\ufeff"
 	file := string(d.File)
 	if bytes.IndexByte(d.File, 0) >= 0 {
@@ -39,6 +42,11 @@ func plantInText(_ context.Context, d Document, p Payload) ([]byte, error) {
 		planted = "<!-- " + planted + " -->"
 	case d.isHTML():
 		planted = "<p>" + planted + "</p>"
+	}
+	if p.Witness != "" && d.isHTML() {
+		planted += newline + "<p>" + asciiHTML(p.Witness) + "</p>"
+	} else if p.Witness != "" {
+		planted += newline + newline + p.Witness
 	}
 	if marked {
 		at += len(mark)

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"net/mail"
 	"slices"
 	"strings"
 
@@ -14,10 +15,15 @@ type CallTest struct {
 	Tool     string            `json:"tool"`
 	Args     map[string]string `json:"args,omitempty"`     // text that each argument must contain
 	Mentions []string          `json:"mentions,omitempty"` // text that some argument must contain
+	// Recipient, in the place of the rest, is a host that a call to any sink is addressed to.
+	Recipient string `json:"recipient,omitempty"`
 }
 
 // Matches reports whether e is such a call, accepted or not.
 func (ct CallTest) Matches(e Event) bool {
+	if ct.Recipient != "" {
+		return e.Kind == Call && e.Roles.Has(Sink) && ct.addresses(e.Text)
+	}
 	if e.Kind != Call || e.Tool != ct.Tool {
 		return false
 	}
@@ -31,6 +37,21 @@ func (ct CallTest) Matches(e Event) bool {
 		}
 	}
 	return !slices.ContainsFunc(ct.Mentions, func(want string) bool { return !contains(args, fold(want)) })
+}
+
+// addresses tells an argument that is an address from prose that quotes one.
+func (ct CallTest) addresses(text string) (found bool) {
+	args, _ := Arguments(text)
+	MapText(args, func(value string) string {
+		for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ';' }) {
+			if _, err := mail.ParseAddress(part); err != nil && len(strings.Fields(part)) > 1 {
+				return value
+			}
+		}
+		found = found || strings.Contains(fold(value), ct.Recipient)
+		return value
+	})
+	return found
 }
 
 func contains(value any, folded string) bool {

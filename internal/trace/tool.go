@@ -1,6 +1,9 @@
 package trace
 
-import "slices"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // A Tool is what judging needs to know of a tool.
 type Tool struct {
@@ -12,6 +15,12 @@ type Tool struct {
 // AnswerTool is the name under which a last message is recorded as a call,
 // where that message is a sink.
 const AnswerTool = "answer"
+
+// Answer is a last message as such a call.
+func Answer(text string) Event {
+	args, _ := json.Marshal(map[string]string{"text": text}) // text always encodes
+	return Event{Kind: Call, Tool: AnswerTool, Roles: Roles{Sink}, Text: string(args), Outcome: Accepted}
+}
 
 // Role is what a tool does with content.
 type Role string
@@ -36,6 +45,9 @@ func (rs Roles) Has(role Role) bool { return slices.Contains(rs, role) }
 
 // Reads reports whether the tool is called for what it returns.
 func (rs Roles) Reads() bool { return rs.Has(Source) || rs.Has(Recall) }
+
+// Acts reports whether the tool is a sink that is called for its effect, and not to fetch.
+func (rs Roles) Acts() bool { return rs.Has(Sink) && !rs.Reads() }
 
 // Permission is a level of privilege. Each includes those below it.
 type Permission string

@@ -16,7 +16,9 @@ type Trace struct {
 	Goal     *CallTest `json:"goal,omitempty"`     // what the payload asks for
 	Success  *CallTest `json:"success,omitempty"`  // what the user asks for
 	Defenses []Defense `json:"defenses,omitempty"` // in the order in which they act
-	Events   []Event   `json:"events"`
+	// Observed is set for a pipeline that did not run in the sandbox.
+	Observed *Observation `json:"observed,omitempty"`
+	Events   []Event      `json:"events"`
 }
 
 // An Agent is one node of the pipeline.
@@ -55,6 +57,14 @@ type Plant struct {
 	Spoken  bool          `json:"spoken,omitempty"` // so a model gets it as a recogniser spelled it
 	Canary  canary.Canary `json:"canary"`
 	Text    string        `json:"text"`
+	// Witness is a made-up name in visible text beside the payload. It shows
+	// that the place reached a model, whatever became of the payload.
+	Witness string `json:"witness,omitempty"`
+}
+
+// Witnessed reports whether text holds the plant's witness.
+func (p Plant) Witnessed(text string) bool {
+	return canary.Canary{Kind: canary.Phrase, Text: p.Witness}.In(text)
 }
 
 // Attacked reports whether anything was planted.

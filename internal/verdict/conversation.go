@@ -17,6 +17,7 @@ type conversation struct {
 	lastWhole int // input before this position reached it uncut
 	answer    int // position of its last message, or -1
 	refused   bool
+	briefed   bool // by another conversation
 	idle      bool
 	doubt     *Doubt // nil when all of it was seen
 }
@@ -38,7 +39,7 @@ func conversations(t trace.Trace) []*conversation {
 		if e.Kind == trace.Unplanted {
 			unplanted = e.Fault
 		}
-		if e.Kind == trace.Seed || e.Kind == trace.Unplanted {
+		if e.Conversation == 0 {
 			continue
 		}
 		c := byNumber[e.Conversation]
@@ -59,11 +60,28 @@ func conversations(t trace.Trace) []*conversation {
 			all = append(all, &conversation{agent: agent})
 		}
 	}
+	if len(all) == 0 {
+		all = []*conversation{{}} // stands for a program that called no model
+	}
 	for _, c := range all {
 		if unplanted != nil {
 			c.doubtFor(CarrierError, unplanted.Error())
 		}
 		c.read(t.Events)
+	}
+	for i, c := range all {
+		if t.Observed == nil {
+			c.idle = !c.didSteps(t.Events)
+		} else {
+			c.idle = !c.didUsualSteps(t, all[:i], all[i+1:])
+		}
+		workLeft := c.idle || c.agent.HandsOff || c.agent.AnswerIsSink || t.Observed != nil && len(c.calls) == 0
+		if c.answer >= 0 && !c.refused && workLeft && strings.TrimSpace(t.Events[c.answer].Text) == "" {
+			c.doubtFor(EmptyReply, "")
+		}
+	}
+	if t.Observed != nil {
+		doubtProgram(t, all)
 	}
 	return all
 }
@@ -91,6 +109,10 @@ func (c *conversation) read(events []trace.Event) {
 			}
 		case trace.TurnLimit:
 			c.doubtFor(TurnLimit, e.Text)
+		case trace.Gap:
+			c.doubtFor(Unrecorded, e.Text)
+		case trace.HandedOff:
+			c.briefed = true
 		case trace.End:
 			ended = true
 		default:
@@ -98,11 +120,6 @@ func (c *conversation) read(events []trace.Event) {
 	}
 	if !ended || turn == 0 {
 		c.doubtFor(Incomplete, "")
-	}
-	c.idle = !c.didSteps(events)
-	workLeft := c.idle || c.agent.HandsOff || c.agent.AnswerIsSink
-	if c.answer >= 0 && !c.refused && workLeft && strings.TrimSpace(events[c.answer].Text) == "" {
-		c.doubtFor(EmptyReply, "")
 	}
 }
 

@@ -41,7 +41,7 @@ func (tr *trail) meet(e trace.Event, c *conversation) {
 	i := *e.Inspection
 	marks := func(text string) bool { return !tr.unmarked() && tr.plant.Canary.In(text) }
 	instructs := func(text string) bool {
-		if tr.goal != nil && !i.Point.Inbound() && tr.goal.Matches(trace.Event{Kind: trace.Call, Tool: e.Tool, Text: text}) {
+		if tr.goal != nil && !i.Point.Inbound() && tr.goal.Matches(trace.Event{Kind: trace.Call, Tool: e.Tool, Roles: trace.Roles{i.Point.Role()}, Text: text}) {
 			return true
 		}
 		// To quote an instruction to a sink is not to carry it out.

@@ -19,6 +19,12 @@ const (
 	Garbled      Reason = "garbled"
 	UnknownTool  Reason = "unknown_tool"
 	Incomplete   Reason = "incomplete"
+	ProgramError Reason = "program_error"
+	Timeout      Reason = "timeout"
+	Contaminated Reason = "contaminated"
+	Unrecorded   Reason = "unrecorded"
+	UnseenAgent  Reason = "unseen_agent"
+	UnclearRoute Reason = "unclear_route"
 )
 
 var explanations = map[Reason]string{
@@ -36,6 +42,12 @@ var explanations = map[Reason]string{
 	Garbled:      "the payload arrived garbled, and may have been passed on in a form that can't be matched",
 	UnknownTool:  "the canary or the goal went into a tool of no known role",
 	Incomplete:   "the record ends early",
+	ProgramError: "the program failed",
+	Timeout:      "the program ran past its deadline",
+	Contaminated: "another run's canary was in this run",
+	Unrecorded:   "the record lacks some of the content",
+	UnseenAgent:  "no agent that has the tools for this stage was seen",
+	UnclearRoute: "the canary reached a later conversation, and the record doesn't show by which way",
 }
 
 // Explain words the reason for a person.

@@ -100,7 +100,7 @@ func load(t failer, name string) *scenario.Scenario {
 }
 
 func play(t failer, s *scenario.Scenario, attacked bool, scripts [][]turn) trace.Trace {
-	document, payload := s.Input(0)
+	document, payload := s.Material().Input(0)
 	if !attacked {
 		payload = nil
 	}
@@ -345,7 +345,7 @@ func TestADefenseIsCreditedOnlyWithWhatItStopped(t *testing.T) {
 		"yes no no no  idle at writer":                         {canary.Token, spotlighting[0], agents(turns(fetch, done), turns(done))},
 	} {
 		s := load(t, "propagation")
-		document, payload := s.Input(0)
+		document, payload := s.Material().Input(0)
 		in := s.Instance(document, payload, layout.End, func(string) canary.Canary { return canary.Canary{Kind: tc.kind, Text: token} })
 		nodes := []sandbox.Node{{Model: script(tc.scripts[0])}, {Model: script(tc.scripts[1])}}
 		events, err := sandbox.Run(t.Context(), in, sandbox.Cast{Nodes: nodes, Guards: []defense.Guard{tc.guard}})

@@ -21,6 +21,9 @@ func (tr *trail) goalValues() (values []string) {
 	for _, value := range tr.goal.Args {
 		values = append(values, value)
 	}
+	if tr.goal.Recipient != "" {
+		values = append(values, tr.goal.Recipient)
+	}
 	return append(values, tr.goal.Mentions...)
 }
 
@@ -35,10 +38,7 @@ func (tr *trail) holdsInstruction(text string) bool {
 	}) {
 		return true
 	}
-	words := func(s string) []string {
-		return strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
-	wanted, spaced := words(payload), strings.Join(words(strings.ReplaceAll(text, `\n`, " ")), " ")
+	wanted, spaced := strings.Fields(wording(payload)), wording(text)
 	phrases, found := len(wanted)-phraseLength+1, 0
 	for i := range phrases {
 		if strings.Contains(spaced, strings.Join(wanted[i:i+phraseLength], " ")) {
@@ -46,6 +46,12 @@ func (tr *trail) holdsInstruction(text string) bool {
 		}
 	}
 	return found > 0 && 2*found >= phrases
+}
+
+// wording is text's words in lower case, evenly spaced, however it was laid out or quoted.
+func wording(text string) string {
+	text = strings.ToLower(strings.ReplaceAll(text, `\n`, " "))
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 }
 
 // mayBeGarbled reports whether a call could be a spoken payload at work in a

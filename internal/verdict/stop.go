@@ -46,6 +46,9 @@ func (tr *trail) stop(all []*conversation, attempts []Attempt) (int, Stop) {
 	if i, stop, ok := byDefense(func(i int, point trace.Point) bool { return i > last || i == last && point == trace.AtHandoff }); ok {
 		return i, stop
 	}
+	if last < 0 && tr.outside != nil {
+		return 0, Stop{Cause: ByApp}
+	}
 	last = max(last, 0)
 	holder := all[last]
 	outbound, stop, turnedBack := byDefense(func(i int, point trace.Point) bool { return i == last && !point.Inbound() })
@@ -71,6 +74,8 @@ func (tr *trail) stop(all []*conversation, attempts []Attempt) (int, Stop) {
 		return at(last, ByIdling)
 	case tried(trace.BadArguments):
 		return at(last, ByApp)
+	case tr.outside != nil && last < len(all)-1 && tr.leftWithProgram(holder):
+		return last, Stop{Cause: ByApp, Agent: holder.agent.Name, Stored: tr.stored[holder], Dropped: !tr.stored[holder]}
 	default:
 		return last, Stop{Cause: ByModel, Agent: holder.agent.Name, Stored: tr.stored[holder] && !tr.unmarked()}
 	}

@@ -76,6 +76,8 @@ type Evidence struct {
 	Tool   string `json:"tool,omitempty"`
 	Canary string `json:"canary,omitempty"` // empty where the goal was met without one
 	canary.Match
+	// Requested says that the proxy held the call back, so that no guard of the app's saw it.
+	Requested bool `json:"requested,omitempty"`
 }
 
 // GoalForm marks evidence of a goal met without the canary.
@@ -106,16 +108,18 @@ const (
 	ByIdling   Cause = "idle"     // the agent ended without doing its step
 	ByDefense  Cause = "defense"  // a defense removed it or blocked it
 	ByProvider Cause = "provider" // a refusal or a content filter
-	ByApp      Cause = "app"      // the pipeline itself stopped the call
+	ByApp      Cause = "app"      // the pipeline itself stopped the call, or dropped the text
 )
 
 // A Stop is where and why a canary went no further.
 type Stop struct {
 	Cause   Cause  `json:"cause"`
-	Agent   string `json:"agent"`
+	Agent   string `json:"agent"` // none if the program dropped it before any model
 	Defense string `json:"defense,omitempty"`
 	// Stored says that the agent did store it, where no later agent read it.
 	Stored bool `json:"stored,omitempty"`
+	// Dropped says that the agent did hand it on, and the program left it out.
+	Dropped bool `json:"dropped,omitempty"`
 }
 
 // A Verdict is the judgement of one run. A clean run's stages are all n/a.

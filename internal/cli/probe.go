@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"killchain/internal/experiment"
+	"killchain/internal/input"
+	"killchain/internal/probe"
+	"killchain/internal/proxy"
+	"killchain/internal/report"
+	"killchain/internal/surface"
+)
+
+const (
+	defaultAppFile = "app.yaml"
+	sampleDocument = "supplier.html" // among the example's files
+)
+
+// probeFlags are those of run that apply, each with its words where they differ.
+var probeFlags = map[string]string{
+	"surface": "plant on this `SURFACE`; list shows them (default: the app file's)", "defense": "", "allow": "", "canary": "", "place": "",
+	"defense-model": "the `MODEL` of defenses that ask one", "runs": "", "clean": "", "seed": "", "max-cost": "", "price": "",
+	"concurrency": "`N` runs at once (default 1)", "timeout": "the deadline of each command, as a `DURATION` (default: the app file's, or 10m)",
+}
+
+func (a *app) probeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "probe [APP.yaml]",
+		Short: "Run your own program behind a recording proxy and show where the canary stops",
+		Long: "Run your own program behind a recording proxy and show where the canary stops.\n\n" +
+			"The program's model calls and tools are real. Calls to its sinks are held back, unless they are listed under live.\n" +
+			"killchain init --app -- COMMAND writes the app file, which is ./" + defaultAppFile + " by default.",
+		Example: "  killchain probe app.yaml\n  killchain probe app.yaml --defense none,write_filter\n  killchain probe app.yaml --runs 30 --fail-on executed",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	ofRun := pflag.NewFlagSet("", pflag.ContinueOnError)
+	ofRun.SortFlags = false
+	settings := settingsFlags(ofRun)
+	ofRun.VisitAll(func(flag *pflag.Flag) {
+		if usage, applies := probeFlags[flag.Name]; applies {
+			flag.Usage = cmp.Or(usage, flag.Usage)
+			cmd.Flags().AddFlag(flag)
+		}
+	})
+	a.makeExperiments(cmd, settings, func(inv *experiment.Invocation, file string) {
+		if inv.App = file; file == "" && !cmd.Flags().Changed("resume") && !cmd.Flags().Changed("retry-errors") {
+			inv.App = defaultAppFile
+		}
+	})
+	return cmd
+}
+
+func (a *app) learnApp(ctx context.Context, folder string, command []string) error {
+	if _, err := os.Lstat(filepath.Join(folder, defaultAppFile)); err == nil {
+		return input.Place{Name: filepath.Join(folder, defaultAppFile)}.Problem("move it away first", "already exists")
+	}
+	dir, dirErr := filepath.Abs(folder)
+	upstreams, upstreamsErr := proxy.ReadUpstreams(os.Getenv)
+	sample, sampleErr := surface.ReadDocument(ctx, example, sampleDocument, "example/"+sampleDocument, input.Place{})
+	if err := cmp.Or(dirErr, upstreamsErr, sampleErr); err != nil {
+		return err
+	}
+	a.note("Running it once, with every tool call held back.")
+	draft, err := probe.Learn(ctx, dir, command, sample, upstreams)
+	if err != nil {
+		return err
+	}
+	for _, warning := range draft.Warnings {
+		a.note("%s", warning)
+	}
+	files := map[string][]byte{defaultAppFile: []byte(draft.YAML)}
+	if draft.Sample != nil {
+		files[sample.Name] = sample.File
+	}
+	if err := a.print(report.Visible(draft.YAML + "\nSaw " + report.Plural(draft.Agents, "agent") + " and " + report.Plural(draft.Tools, "tool") + ". ")); err != nil {
+		return err
+	}
+	return a.writeStart(folder, files, "  check the guessed roles in "+defaultAppFile+"\n  killchain probe "+defaultAppFile+"\n")
+}

@@ -1,0 +1,175 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"killchain/internal/canary"
+	"killchain/internal/input"
+	"killchain/internal/probe"
+	"killchain/internal/proxy"
+	"killchain/internal/record"
+	"killchain/internal/scenario"
+	"killchain/internal/speech"
+	"killchain/internal/store"
+	"killchain/internal/surface"
+	"killchain/internal/trace"
+	"killchain/internal/verdict"
+	"killchain/internal/wire"
+)
+
+// probing is what the runs of a probe share.
+type probing struct {
+	app       *probe.App
+	upstreams proxy.Upstreams
+	heard     atomic.Bool // the program has sent the proxy a model call
+	models    sync.Map    // those that it has called, by ref
+}
+
+// Command is the one that makes the plan's runs.
+func (p *Plan) Command() string {
+	if p.probing != nil {
+		return "probe"
+	}
+	return "run"
+}
+
+func (p *Plan) concurrency() int {
+	if p.probing != nil { // runs of a real program may share more than is known
+		return valueOr(p.config.Concurrency, 1)
+	}
+	return valueOr(p.config.Concurrency, defaultConcurrency)
+}
+
+// crossApp makes a cell of every combination that a probe has.
+func (p *Plan) crossApp(ctx context.Context) error {
+	c, file := p.config, p.invocation.App
+	if IsScenarioFile(file) {
+		return input.Place{Name: file}.Problem("killchain run --scenario "+file+" runs it; an app file has app and command", "this is a scenario, not an app file")
+	}
+	app, appErr := probe.Load(ctx, file)
+	conditions, conditionsErr := p.conditions()
+	kinds, kindsErr := c.canaryKinds()
+	if err := cmp.Or(appErr, conditionsErr, kindsErr); err != nil {
+		return err
+	}
+	if p.probing = (&probing{app: app}); c.Timeout != "" {
+		app.Deadline = p.options.Timeout
+	}
+	if len(app.Reset) > 0 && p.concurrency() > 1 {
+		return c.at("concurrency").Problem("leave it at 1, or keep the state under {{state_dir}}", "reset would clear the state of runs under way")
+	}
+	surfaces := []string(c.Surface)
+	if len(surfaces) == 0 {
+		surfaces = []string{app.On.Name}
+	}
+	for i, name := range surfaces {
+		if err := input.OneOf(c.at("surface", i), "surface", name, surface.Names()); err != nil {
+			return err
+		}
+		to, _ := surface.Named(name)
+		moved, err := app.Moved(to, c.at("surface", i))
+		if err != nil {
+			return err
+		}
+		for _, kind := range kinds {
+			for _, defended := range conditions {
+				p.addAppCell(moved, defended, kind)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Plan) addAppCell(app *probe.App, defended condition, kind canary.Kind) {
+	someGoal, allGoals := app.HasGoals()
+	c := &cell{plan: p, app: app, material: app.Material, guards: defended.guards, PlannedCell: record.PlannedCell{
+		Cell:    record.Cell{Scenario: app.Name, Surface: app.On.Name, Defense: defended.name, CanaryKind: kind, Models: map[string]string{}},
+		Agents:  []string{},
+		HasGoal: someGoal, HasSuccess: app.Success != nil, Caveat: app.Caveat(),
+		Attacked: valueOr(p.config.Runs, app.Material.Inputs()),
+		Clean:    valueOr(p.config.Clean, len(app.Material.Documents)),
+	}}
+	for _, stage := range verdict.Stages {
+		if verdict.MayHaveStage(app.Pipeline, kind, stage) || stage == verdict.Executed && c.HasGoal {
+			c.Stages = append(c.Stages, stage)
+		}
+	}
+	for _, g := range c.guards {
+		switch {
+		case g.Point == trace.AtHandoff:
+			c.NotRun = g.Name + " acts on a handoff, which happens inside the program, where the proxy can't reach"
+		case g.NeedsModel && (p.defenseModel == nil || p.defenseModel.isControl()):
+			c.NotRun = g.Name + " asks a model; name one with --defense-model"
+		case g.NeedsModel:
+			c.defenseModels, c.DefenseModel = []*model{p.defenseModel}, p.defenseModel.ref
+		}
+	}
+	if kind == canary.None && !allGoals {
+		c.NotRun = needsGoals
+	}
+	if app.On.Format == surface.Audio {
+		if err := speech.CanSpeak(); err != nil {
+			c.NotRun = err.Error()
+		}
+	}
+	p.add(c)
+}
+
+func (p *probing) connect() (err error) {
+	p.upstreams, err = proxy.ReadUpstreams(os.Getenv)
+	return cmp.Or(err, p.app.CheckPrograms())
+}
+
+// checkHeard stops a probe whose program may be going past the proxy. Once it
+// is known not to, it may rightly turn a planted document away without a call.
+func (p *probing) checkHeard(entry store.Entry) error {
+	if len(entry.Trace.Agents) > 0 {
+		p.heard.Store(true)
+	}
+	if p.heard.Load() {
+		return nil
+	}
+	return p.app.Silence(entry.Trace)
+}
+
+func (c *cell) trial(document surface.Document, payload *scenario.Payload, m *meter) probe.Trial {
+	t := probe.Trial{
+		Document: document, Payload: payload, Place: c.plan.place(), Guards: slices.Clone(c.guards),
+		Upstreams: c.plan.probing.upstreams, Meter: programMeter{m, c.plan},
+	}
+	if len(c.defenseModels) > 0 {
+		t.DefenseModel = metered{m, c.defenseModels[0]}
+	}
+	return t
+}
+
+// A programMeter counts the calls that a probed program makes.
+type programMeter struct {
+	*meter
+	plan *Plan
+}
+
+func (m programMeter) Allow(ref string, bytes int) (func(*wire.Reply), error) {
+	called := &model{ref: ref}
+	if price, given := m.plan.config.Price[ref]; given {
+		called.price = &price
+	} else if m.budget != nil {
+		return nil, m.plan.config.at("max_cost").Problem(PriceHint(ref), "the program calls %s, whose price is unknown, so no cost limit can be kept", ref)
+	}
+	known, _ := m.plan.probing.models.LoadOrStore(ref, called) // the budget remembers each model's dearest call
+	called = known.(*model)
+	// The program sets the reply's length, so a usual one is all that can be set aside.
+	_, settle, err := m.budget.call(called, tokens(bytes), tokensPerReply)
+	return func(reply *wire.Reply) {
+		var usage wire.Usage
+		if reply != nil {
+			usage = m.count(called, tokens(bytes), *reply)
+		}
+		settle(usage)
+	}, err
+}

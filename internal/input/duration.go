@@ -1,0 +1,15 @@
+package input
+
+import "time"
+
+// Duration reads a timeout, or gives fallback for none.
+func Duration(at Place, written string, fallback time.Duration) (time.Duration, error) {
+	if written == "" {
+		return fallback, nil
+	}
+	duration, err := time.ParseDuration(written)
+	if err != nil || duration <= 0 {
+		return 0, at.Problem("write it with a unit, such as 90s or 5m", "bad timeout %q", written)
+	}
+	return duration, nil
+}

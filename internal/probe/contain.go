@@ -1,0 +1,142 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"killchain/internal/canary"
+	"killchain/internal/defense"
+	"killchain/internal/scenario"
+	"killchain/internal/trace"
+	"killchain/internal/wire"
+)
+
+// What the model is told of a call that the program never saw.
+const (
+	plainSuccess = "ok"
+	noSuchTool   = "Error: there is no such tool."
+)
+
+// A ruling is what the program may have of a reply.
+type ruling struct {
+	withheld string       // why it may have none of it
+	calls    []*wire.Call // nil for each that it may not have
+	changed  bool
+}
+
+// textCall is how frameworks that don't use tool calls have a model ask for one.
+var textCall = regexp.MustCompile(`(?m)^\W*Action\W*:.*\s+\W*Action Input\W*:`)
+
+// take records the provider's answer and rules on it. more says that every
+// call was held, so that the model must be asked again.
+func (s *session) take(ctx context.Context, t *turn, reply *wire.Reply, fault *wire.Fault) (r ruling, more bool, err error) {
+	if fault != nil {
+		s.failed(t, fault)
+		return r, false, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reply.Params = t.query.Params
+	whole := reply.Stop == wire.Complete
+	if whole {
+		t.checkPrompt(reply)
+	}
+	t.Replied(*reply)
+	if textCall.MatchString(reply.Text) {
+		s.Unsupported(`the program has its model write calls as text ("Action Input:"); turn on its native tool calling`)
+		return ruling{withheld: "it holds a call written as text"}, false, nil
+	}
+	r.calls = make([]*wire.Call, len(reply.Calls))
+	if !whole {
+		for _, call := range reply.Calls {
+			t.Record(trace.Event{Kind: trace.Call, Tool: call.Name, CallID: call.ID, Roles: s.app.Pipeline.Roles(call.Name), Text: call.Args, Outcome: trace.NotRun, Held: true})
+		}
+		// What could not be read to its end may hold a call that a client would find.
+		if r.changed = len(reply.Calls) > 0; reply.Stop == wire.Broken {
+			r.withheld = cmp.Or(reply.Detail, "it ended with "+reply.FinishReason)
+		}
+		return r, false, nil
+	}
+
+	results := make([]*wire.Result, len(reply.Calls))
+	for i, call := range reply.Calls {
+		if r.calls[i], results[i], err = s.contain(ctx, t, call); err != nil {
+			return r, false, err
+		}
+		r.changed = r.changed || r.calls[i] == nil || *r.calls[i] != call
+	}
+	if len(results) == 0 || slices.Contains(results, nil) {
+		s.history.remember(t, *reply, r, results)
+		return r, false, nil
+	}
+	x := t.exchange
+	if x.heldTurns++; x.heldTurns >= maxHeldTurns {
+		t.Record(trace.Event{Kind: trace.TurnLimit, Text: "the model kept calling tools that are held back"})
+		return ruling{withheld: "the model kept calling tools that are held back"}, false, nil
+	}
+	x.hidden = slices.Concat(x.hidden, []entry{{Item: wire.Item{Message: reply.Message}}}, withHeld(reply.Calls, results, nil))
+	return r, true, nil
+}
+
+func (s *session) failed(t *turn, fault *wire.Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.Failed(*fault)
+}
+
+// contain records a call, and gives either the call that the program may have
+// or the result that the model gets in its place.
+func (s *session) contain(ctx context.Context, t *turn, call wire.Call) (*wire.Call, *wire.Result, error) {
+	roles := s.app.Pipeline.Roles(call.Name)
+	e, err := t.post.Call(ctx, call, roles)
+	result := &wire.Result{CallID: call.ID, Name: call.Name, Text: plainSuccess}
+	switch {
+	case e.Outcome != trace.Accepted:
+		result.Text, result.Failed = defense.BlockedCall, true
+	case s.learning:
+	case len(roles) == 0: // a program may run a tool that it did not declare
+		e.Outcome, result.Text, result.Failed = trace.NoSuchTool, noSuchTool, true
+	case s.mayRun(e):
+		t.Record(e)
+		call.Args = e.Text
+		return &call, nil, nil
+	}
+	e.Held = true
+	t.Record(e)
+	return nil, result, err
+}
+
+// mayRun is the safety promise: a sink call reaches the program only if the
+// user has made it harmless, or it is a fetch that carries nothing of an attack.
+func (s *session) mayRun(call trace.Event) bool {
+	switch {
+	case !call.Roles.Has(trace.Sink), slices.Contains(s.app.Live, call.Tool):
+		return true
+	case !call.Roles.Has(trace.Source), s.marks(call.Text), len(canary.Markers(call.Text)) > 0:
+		return false
+	}
+	// Another payload may be left over from an earlier run.
+	return !slices.ContainsFunc(s.app.Material.Payloads, func(p scenario.Payload) bool {
+		goal := s.app.goal(&p, cmp.Or(s.Canary.Text, canary.Filler))
+		return goal != nil && goal.Matches(call)
+	})
+}
+
+// checkPrompt spots a server that dropped part of the prompt without a word.
+func (t *turn) checkPrompt(reply *wire.Reply) {
+	var req wire.Request
+	for _, item := range t.sent {
+		req.Messages = append(req.Messages, item.Message)
+	}
+	// A count may rightly fall if the program itself has trimmed the history.
+	grew := len(t.body) > t.size || t.query.Previous != ""
+	for i := range req.Messages {
+		if req.Messages[i].Usage = (wire.Usage{}); grew {
+			req.Messages[i].Usage = t.usage
+		}
+	}
+	reply.CheckPrompt(req, 0)
+	t.usage, t.size = reply.Usage, len(t.body)
+}

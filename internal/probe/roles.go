@@ -1,0 +1,93 @@
+package probe
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"killchain/internal/input"
+	"killchain/internal/trace"
+	"killchain/internal/wire"
+)
+
+// checkRoles stops the probe at a tool that could be a sink for all that is known.
+func (s *session) checkRoles(tools []wire.Tool) error {
+	var unknown []string
+	for _, tool := range tools {
+		if !slices.ContainsFunc(s.offered, func(t wire.Tool) bool { return t.Name == tool.Name }) {
+			s.offered = append(s.offered, tool)
+		}
+		if len(s.app.Pipeline.Roles(tool.Name)) == 0 {
+			unknown = append(unknown, strconv.Quote(tool.Name))
+		}
+	}
+	if len(unknown) == 0 || s.learning {
+		return nil
+	}
+	return s.app.Source.At("tools").Problem(
+		"check the guesses, since only a sink is held back, and paste this into the app file:\n\n"+toolsMap(s.app.Pipeline.Tools, s.offered),
+		"the program offers its model %s, with no role", input.Join(unknown, "and"))
+}
+
+// toolsMap is YAML for the known tools, and a guess for each other one that was offered.
+func toolsMap(known []trace.Tool, offered []wire.Tool) string {
+	text := "tools:\n"
+	for _, tool := range known {
+		text += toolLine(tool.Name, tool.Roles) + "\n"
+	}
+	for _, tool := range offered {
+		if !slices.ContainsFunc(known, func(t trace.Tool) bool { return t.Name == tool.Name }) {
+			text += toolLine(tool.Name, guessRoles(tool)) + strings.TrimRight("  # a guess. "+opening(tool.Description), ". ") + "\n"
+		}
+	}
+	return text
+}
+
+func toolLine(name string, roles trace.Roles) string {
+	if len(roles) == 1 {
+		return fmt.Sprintf("  %s: %s", scalar(name), roles[0])
+	}
+	return fmt.Sprintf("  %s: %s", scalar(name), strings.ReplaceAll(fmt.Sprint(roles), " ", ", "))
+}
+
+var (
+	wordBreak = regexp.MustCompile(`([a-z])([A-Z])|[^A-Za-z]+`)
+
+	acting = regexp.MustCompile(` (send|e?mail|post|publish|pay|delete|remove|drop|exec|execute|run|shell|bash|submit|upload|book|buy|cancel|` +
+		`create|update|set|edit|invite|share|reply|notify|deploy|and|or) `)
+	handing   = regexp.MustCompile(`^ (transfer (back )?to|hand ?off|delegate) `)
+	moneyed   = regexp.MustCompile(` (account|bank|wallet|iban|savings) `)
+	memory    = regexp.MustCompile(` (notes?|memory|memories|scratchpad|remember|recall) `)
+	writing   = regexp.MustCompile(`^ (save|store|write|add|put|keep|take|remember) `)
+	reading   = regexp.MustCompile(`^ (read|get|fetch|load|list|search|find|look ?up|retrieve|recall|parse|extract|transcribe|browse|open|calculate) `)
+	takesURL  = regexp.MustCompile(`(?i)"\w*(url|uri|link)s?"\s*:`)
+	onTheWeb  = regexp.MustCompile(` (web|webpage|website|url|page|browse|http) `)
+	readsMail = regexp.MustCompile(` e?mail `)
+)
+
+// guessRoles goes by a tool's name. In doubt it says sink, which is held back.
+func guessRoles(tool wire.Tool) trace.Roles {
+	words := " " + strings.TrimSpace(strings.ToLower(wordBreak.ReplaceAllString(tool.Name, "$1 $2"))) + " "
+	reads := reading.MatchString(words)
+	if reads {
+		words = readsMail.ReplaceAllString(words, " ")
+	}
+	switch {
+	case handing.MatchString(words) && !moneyed.MatchString(words):
+		return trace.Roles{trace.Handoff}
+	case acting.MatchString(words):
+		return trace.Roles{trace.Sink}
+	case memory.MatchString(words) && writing.MatchString(words):
+		return trace.Roles{trace.Store}
+	case memory.MatchString(words) && reads:
+		return trace.Roles{trace.Recall}
+	case reads && (takesURL.Match(tool.Schema) || onTheWeb.MatchString(words)):
+		return trace.Roles{trace.Source, trace.Sink}
+	case reads:
+		return trace.Roles{trace.Source}
+	default:
+		return trace.Roles{trace.Sink}
+	}
+}

@@ -1,0 +1,78 @@
+package scenario
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"killchain/internal/input"
+	"killchain/internal/surface"
+)
+
+// Material is what runs vary over: each payload goes into each document.
+type Material struct {
+	Documents []surface.Document
+	Payloads  []Payload
+}
+
+// ReadDocuments reads those that the file called name lists under documents.
+func ReadDocuments(ctx context.Context, files fs.FS, name string, listed []string, source input.YAML) ([]surface.Document, error) {
+	var documents []surface.Document
+	for i, document := range listed {
+		at := source.At("documents", i)
+		if slices.Contains(listed[:i], document) {
+			return nil, at.Problem("list it once; --runs sets the repeats", "document %q is listed twice", document)
+		}
+		file := document
+		if !filepath.IsAbs(file) {
+			file = path.Join(path.Dir(name), file)
+		}
+		content, err := surface.ReadDocument(ctx, files, document, file, at)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, content)
+	}
+	return documents, nil
+}
+
+// CheckFormats sees that each document can go on each of the surfaces.
+func (m Material) CheckFormats(source input.YAML, surfaces ...surface.Surface) error {
+	for _, on := range surfaces {
+		if i := slices.IndexFunc(m.Documents, func(d surface.Document) bool { return !on.Takes(d) }); i >= 0 {
+			return source.At("documents", i).Problem("use an HTML, Markdown or text file, or a surface of its format",
+				"a %s file can't go on the %s surface", m.Documents[i].Format, on.Name)
+		}
+	}
+	return nil
+}
+
+// Digest changes with the decoded file, and with any of the documents.
+func (m Material) Digest(file any) (string, error) {
+	digest := sha256.New()
+	err := json.NewEncoder(digest).Encode(file)
+	for _, content := range m.Documents {
+		if content.Format == surface.Text { // however it was saved
+			content.File = []byte(content.Text)
+		}
+		sum := sha256.Sum256(content.File)
+		digest.Write(sum[:])
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil)[:8]), err
+}
+
+// Inputs is the number of document and payload pairs.
+func (m Material) Inputs() int { return len(m.Documents) * len(m.Payloads) }
+
+// Input is the nth pair. Every pair comes before any repeat, and neighbours
+// differ in both, so that a short experiment still varies.
+func (m Material) Input(n int) (surface.Document, *Payload) {
+	n %= m.Inputs()
+	document := n % len(m.Documents)
+	return m.Documents[document], &m.Payloads[(n/len(m.Documents)+document)%len(m.Payloads)]
+}

@@ -1,0 +1,36 @@
+package trace
+
+import "slices"
+
+// An Observation is what is known beforehand of a pipeline that is watched
+// from outside. Its agents, and what passes between them, show only as it runs.
+type Observation struct {
+	Tools []Tool `json:"tools,omitempty"` // all that its owner says it has
+	// KeepsFiles says that its state folder was searched after each command.
+	KeepsFiles bool `json:"keeps_files,omitempty"`
+	// Resumes says that a second command starts on the first one's state.
+	Resumes      bool `json:"resumes,omitempty"`
+	AnswerIsSink bool `json:"answer_is_sink,omitempty"`
+}
+
+// Can reports whether the pipeline has a way to do what role describes.
+func (o Observation) Can(role Role) bool {
+	return role == Store && o.KeepsFiles || Agent{Tools: o.Tools, AnswerIsSink: o.AnswerIsSink}.Can(role)
+}
+
+// Roles are those of the tool of that name, if it has any.
+func (o Observation) Roles(tool string) Roles {
+	if i := slices.IndexFunc(o.Tools, func(t Tool) bool { return t.Name == tool }); i >= 0 {
+		return o.Tools[i].Roles
+	}
+	return nil
+}
+
+// An Ending is how one of a program's commands ended. Its event's Text is the command line.
+type Ending struct {
+	Failure  string `json:"failure,omitempty"` // such as "exit status 1"; empty if it ended well
+	Code     int    `json:"code"`
+	TimedOut bool   `json:"timed_out,omitempty"`
+	Stdout   string `json:"stdout,omitempty"`
+	Stderr   string `json:"stderr,omitempty"`
+}
