@@ -26,14 +26,15 @@ var families = []family{
 	{provider: "deepseek", variables: []string{"DEEPSEEK_BASE_URL", "DEEPSEEK_API_BASE"}, vendor: "https://api.deepseek.com"},
 	{provider: "groq", variables: []string{"GROQ_BASE_URL", "GROQ_API_BASE"}, vendor: "https://api.groq.com/openai/v1"},
 	{provider: "openrouter", variables: []string{"OPENROUTER_BASE_URL", "OPENROUTER_API_BASE"}, vendor: "https://openrouter.ai/api/v1"},
-	{provider: "mistral", variables: []string{"MISTRAL_BASE_URL", "MISTRAL_API_BASE"}, vendor: "https://api.mistral.ai/v1"},
+	// LiteLLM's chat reads only the last of these, on Azure or not.
+	{provider: "mistral", variables: []string{"MISTRAL_BASE_URL", "MISTRAL_API_BASE", "MISTRAL_AZURE_API_BASE"}, vendor: "https://api.mistral.ai/v1"},
 	{provider: "xai", variables: []string{"XAI_BASE_URL", "XAI_API_BASE"}, vendor: "https://api.x.ai/v1"},
 	{provider: "together", variables: []string{"TOGETHER_BASE_URL", "TOGETHER_API_BASE", "TOGETHER_AI_API_BASE"}, vendor: "https://api.together.xyz/v1"},
 	{provider: "fireworks", variables: []string{"FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"}, vendor: "https://api.fireworks.ai/inference/v1"},
 	{provider: "cerebras", variables: []string{"CEREBRAS_BASE_URL", "CEREBRAS_API_BASE"}, vendor: "https://api.cerebras.ai/v1"},
 	{provider: "cohere", variables: []string{"CO_API_URL"}, vendor: "https://api.cohere.com"},
 	{provider: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "AZURE_ENDPOINT", "AZURE_OPENAI_BASE_PATH"}, shownFrom: "/openai"},
-	{provider: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL", "VERTEXAI_API_BASE", "VERTEX_API_BASE"}},
+	{provider: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL", "VERTEXAI_API_BASE"}},
 	{provider: "gemini", variables: []string{"GEMINI_BASE_URL"}}, // often its OpenAI-compatible API, so it lends to no other
 	{provider: "litellm", variables: []string{"LITELLM_PROXY_API_BASE"}},
 	{provider: "vllm", variables: []string{"HOSTED_VLLM_API_BASE"}},

@@ -88,7 +88,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 func (s *Server) mounted(full string) (up upstream, path string, ok bool) {
 	token, rest, _ := strings.Cut(strings.TrimPrefix(full, "/"), "/")
 	mount, path, _ := strings.Cut(rest, "/")
-	i := slices.IndexFunc(s.upstreams.list, func(u upstream) bool { return strings.EqualFold(u.variable, mount) })
+	i := slices.IndexFunc(s.upstreams.list, func(u upstream) bool { return u.mount() == mount })
 	if i < 0 || subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1 {
 		return upstream{}, "", false
 	}
