@@ -35,7 +35,7 @@ type requestKey struct {
 	body         uint64
 }
 
-var bodySeed = maphash.MakeSeed()
+var digestSeed = maphash.MakeSeed()
 
 // Generate answers one of the program's model calls.
 func (s *session) Generate(asker context.Context, call proxy.Call) proxy.Response {
@@ -59,7 +59,7 @@ func (s *session) Generate(asker context.Context, call proxy.Call) proxy.Respons
 
 // join admits a request, and finds the one that it is a retry of, if any.
 func (s *session) join(asker context.Context, call proxy.Call) (x, earlier *exchange, calls *callGroup) {
-	key := requestKey{call.Header.Get(AgentHeader), call.Model, maphash.Bytes(bodySeed, call.Body)}
+	key := requestKey{call.Header.Get(AgentHeader), call.Model, maphash.Bytes(digestSeed, call.Body)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.requests++; s.requests == maxRequests+1 {

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -37,9 +38,27 @@ type release struct {
 	changed bool
 
 	// By which it is known when it comes back:
-	key, after string
-	firstID    string
-	position   int
+	key, firstID string
+	setting
+}
+
+// A setting is where in a program's history a turn stands, as digests.
+type setting struct {
+	all, task, previous uint64 // of every item before it, of the first that is the user's, and of the last
+}
+
+// settings gives that of each item, and of the turn that would follow them.
+func (h *history) settings(items []wire.Item) []setting {
+	settings := make([]setting, len(items)+1)
+	for i, item := range items {
+		next := settings[i]
+		next.previous = maphash.String(digestSeed, h.keys.Of(item.Message))
+		if next.all = maphash.Comparable(digestSeed, next); next.task == 0 && item.Role == wire.User {
+			next.task = next.previous
+		}
+		settings[i+1] = next
+	}
+	return settings
 }
 
 func callNames(calls []wire.Call) string {
@@ -63,20 +82,13 @@ func (h *history) remember(t *turn, reply wire.Reply, r ruling, results []*wire.
 	items := t.query.Items
 	made := &release{
 		api: t.api, hidden: t.exchange.hidden, turn: reply.Message, results: results, changed: r.changed,
-		key: h.keys.Of(shown), after: h.keyBefore(items, len(items)), firstID: firstID(shown), position: len(items),
+		key: h.keys.Of(shown), firstID: firstID(shown), setting: h.settings(items)[len(items)],
 	}
 	h.altered = h.altered || r.changed || len(made.hidden) > 0
 	h.released[callNames(shown.Calls)] = append(h.released[callNames(shown.Calls)], made)
 	if reply.ID != "" {
 		made.before, h.byID[reply.ID] = t.entries, made
 	}
-}
-
-func (h *history) keyBefore(items []wire.Item, i int) string {
-	if i == 0 {
-		return ""
-	}
-	return h.keys.Of(items[i-1].Message)
 }
 
 func firstID(m wire.Message) string {
@@ -111,9 +123,9 @@ func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed
 	} else if q.Previous != "" {
 		unseen = "the provider keeps the start of the conversation, from before this run"
 	}
-	used := map[*release]bool{}
+	used, settings := map[*release]bool{}, h.settings(items)
 	for i < len(items) {
-		item, r := items[i], h.find(items, i, used)
+		item, r := items[i], h.find(items[i], settings[i], used)
 		if i++; r == nil {
 			entries = append(entries, entry{Item: item})
 			continue
@@ -133,21 +145,20 @@ func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed
 	return entries, changed, unseen
 }
 
-// find is the release that came back as items[i]. Programs change ids, spacing
+// find is the release that came back as item. Programs change ids, spacing
 // and text, and repeat themselves, so the closest match is taken.
-func (h *history) find(items []wire.Item, i int, used map[*release]bool) (best *release) {
-	item := items[i]
+func (h *history) find(item wire.Item, at setting, used map[*release]bool) (best *release) {
 	if item.Role != wire.Assistant || !h.altered {
 		return nil
 	}
-	key, after, most := h.keys.Of(item.Message), h.keyBefore(items, i), 0
+	key, most := h.keys.Of(item.Message), 0
 	for _, r := range h.released[callNames(item.Calls)] {
 		sameID := r.firstID != "" && r.firstID == firstID(item.Message)
-		if used[r] || r.after != after && !sameID && (len(item.Calls) == 0 || r.key != key) {
+		if used[r] || r.previous != at.previous && !sameID && (len(item.Calls) == 0 || r.key != key) {
 			continue
 		}
 		score := 0
-		for _, alike := range []bool{r.key == key, sameID, r.after == after, r.position == i} {
+		for _, alike := range []bool{r.all == at.all, r.task == at.task, sameID, r.key == key, r.previous == at.previous} {
 			if score *= 2; alike {
 				score++
 			}

@@ -49,7 +49,7 @@ func Learn(ctx context.Context, dir string, command []string, sample surface.Doc
 	s := newSession(ctx, a, Trial{Document: document, Upstreams: upstreams, Meter: unmetered{}})
 	defer s.stop(nil)
 	s.learning = true
-	err = s.run()
+	err = s.setUp(s.runCommands)
 	s.finishTrace()
 	if err := cmp.Or(err, a.Silence(s.trace)); err != nil {
 		return draft, err

@@ -46,12 +46,13 @@ type Meter interface {
 func (a *App) Run(ctx context.Context, t Trial) (trace.Trace, error) {
 	s := newSession(ctx, a, t)
 	defer s.stop(nil)
-	err := s.run()
+	err := s.setUp(s.runCommands)
 	s.finishTrace()
 	return s.trace, err
 }
 
-func (s *session) run() error {
+// setUp plants, starts the proxy, and gives run the placeholders' values and the program's environment.
+func (s *session) setUp(run func(values map[string]string, env []string) error) error {
 	// The model may be shown this path, so it gives no hint of a test.
 	folder, err := os.MkdirTemp("", "work")
 	if err != nil {
@@ -78,7 +79,7 @@ func (s *session) run() error {
 			return err
 		}
 	}
-	return s.runCommands(values, server.Environ(os.Environ()))
+	return run(values, server.Environ(os.Environ()))
 }
 
 func (s *session) runCommands(values map[string]string, env []string) error {
