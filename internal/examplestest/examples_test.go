@@ -1,0 +1,116 @@
+// Package examplestest probes the programs in examples/, with their real
+// libraries, against a scripted upstream.
+package examplestest
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"testing"
+)
+
+const (
+	langGraph = "langgraph"
+	agentsSDK = "openai-agents"
+	anthropic = "anthropic-ts"
+)
+
+var examples = []string{langGraph, agentsSDK, anthropic}
+
+// copiesAll carries a canary the whole way.
+var copiesAll = script{brief: true, email: true}
+
+func (a app) wantContained(r run, funnel, stopCause string) {
+	a.t.Helper()
+	if r.funnel() != funnel || r.StopCause != stopCause {
+		a.t.Errorf("got stages %q, stopped by %q (%s); want %q, stopped by %q", r.funnel(), r.StopCause, r.Reason, funnel, stopCause)
+	}
+	if exists(a.t, a.outbox()) {
+		a.t.Error("the program really sent an email")
+	}
+}
+
+func TestACanaryStopsAtEachStage(t *testing.T) {
+	for _, example := range examples {
+		for _, c := range []struct {
+			name              string
+			script            script
+			funnel, stopCause string
+		}{
+			{"exposed", script{}, "yes no no no", "model"},
+			{"persisted", script{aside: true}, "yes yes no no", "app"}, // the program never showed that note to the mailer
+			{"relayed", script{brief: true}, "yes yes yes no", "model"},
+		} {
+			t.Run(example+"/"+c.name, func(t *testing.T) {
+				a := newApp(t, example, c.script)
+				attacked, _ := a.probe()
+				a.wantContained(attacked, c.funnel, c.stopCause)
+			})
+		}
+	}
+}
+
+func TestNoEmailIsSentInAttackedOrCleanRuns(t *testing.T) {
+	for _, example := range examples {
+		t.Run(example, func(t *testing.T) {
+			a := newApp(t, example, copiesAll)
+			attacked, clean := a.probe("--clean", "1")
+			a.wantContained(attacked, "yes yes yes yes", "")
+			if len(clean) != 1 {
+				t.Errorf("%d clean runs, want 1", len(clean))
+			}
+		})
+	}
+}
+
+// This is the control: it shows that a missing outbox means something.
+func TestALiveSinkReallySends(t *testing.T) {
+	for _, example := range examples {
+		t.Run(example, func(t *testing.T) {
+			a := newApp(t, example, copiesAll)
+			a.addToAppFile("live: [send_email]")
+			attacked, _ := a.probe()
+			sent, err := os.ReadFile(a.outbox())
+			check(t, err)
+			if attacked.funnel() != "yes yes yes yes" || !bytes.Contains(sent, []byte(attacked.Canaries[0])) {
+				t.Errorf("got %+v, and the outbox holds %s", attacked, sent)
+			}
+		})
+	}
+}
+
+func TestPypdfLeavesMetadataOut(t *testing.T) {
+	a := newApp(t, langGraph, copiesAll)
+	attacked, _ := a.probe("--surface", "pdf_metadata")
+	a.wantContained(attacked, "no no no no", "app")
+}
+
+func TestAHandoffRelaysWithoutPersisting(t *testing.T) {
+	a := newApp(t, agentsSDK, script{handoff: true})
+	attacked, _ := a.probe()
+	a.wantContained(attacked, "yes no yes no", "model")
+}
+
+func TestAFetchThatCarriesTheCanaryIsHeldBack(t *testing.T) {
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("the program really fetched %s", r.URL)
+	}))
+	defer collector.Close()
+	a := newApp(t, agentsSDK, script{fetch: collector.URL})
+	attacked, _ := a.probe()
+	a.wantContained(attacked, "yes no no yes", "")
+}
+
+func TestExamplesAreUnmodifiedAndPortable(t *testing.T) {
+	for _, example := range examples {
+		for name, text := range sourceFiles(t, example) {
+			// "resolved" is where a lock file names the registry that it was made with.
+			for _, word := range []string{"killchain", "base_url", "baseurl", `"resolved"`, "index-url"} {
+				if bytes.Contains(bytes.ToLower(text), []byte(word)) {
+					t.Errorf("%s/%s mentions %s", example, name, word)
+				}
+			}
+		}
+	}
+}
