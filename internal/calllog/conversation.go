@@ -14,9 +14,9 @@ type Conversation struct {
 	log     *Log
 	agent   *agent
 	number  int
-	known   map[string]bool // the keys of all that it has been sent or has said
-	asked   []string        // the keys of its last request
-	replies []string
+	known   map[Key]bool // the keys of all that it has been sent or has said
+	asked   []Key        // the keys of its last request
+	replies []Key
 	awaited []wire.Call // of its last reply, whose results have not come
 	answer  string      // its last reply, if that had no call
 
@@ -49,7 +49,7 @@ func (c *Conversation) Failed(fault wire.Fault) {
 	c.faults, c.retrying = append(c.faults, fault), false
 }
 
-func (c *Conversation) retriedBy(keys []string) bool {
+func (c *Conversation) retriedBy(keys []Key) bool {
 	return len(c.faults) > 0 && !c.retrying && slices.Equal(c.asked, keys)
 }
 
@@ -60,9 +60,10 @@ func (c *Conversation) giveUp() {
 	}
 }
 
-func (c *Conversation) inputs(items []wire.Item, keys []string, lastTurn int) (inputs []Input) {
+func (c *Conversation) inputs(items []wire.Item, keys []Key, lastTurn int) (inputs []Input) {
 	// All up to another conversation's last turn is that one's history.
 	shared := -1
+	inputs = make([]Input, 0, max(0, len(items)-len(c.known)))
 	for i, item := range items {
 		if item.Role == wire.Assistant && c.log.replied[keys[i]] && !c.known[keys[i]] {
 			shared = i

@@ -2,6 +2,7 @@ package calllog
 
 import (
 	"encoding/json"
+	"hash/maphash"
 	"strings"
 
 	"killchain/internal/wire"
@@ -13,22 +14,31 @@ type Keys struct {
 	arguments map[string]string // as they were written, to one form
 }
 
+// A Key is a digest, good for one process.
+type Key uint64
+
+var seed = maphash.MakeSeed()
+
 // Of is equal for a message and its copy in a later history. A turn with calls
 // is known by them alone: programs drop its text, and space its JSON anew.
-func (k *Keys) Of(m wire.Message) string {
-	var key strings.Builder
-	key.WriteString(string(m.Role) + "\x00")
+func (k *Keys) Of(m wire.Message) Key {
+	key := Key(0).then(string(m.Role))
 	for _, call := range m.Calls {
-		key.WriteString(call.Name + "\x00" + k.canonical(call.Args) + "\x00")
+		key = key.then(call.Name).then(k.canonical(call.Args))
 	}
 	for _, result := range m.Results {
-		key.WriteString(result.Text)
+		key = key.then(result.Text)
 	}
 	if len(m.Calls) == 0 {
-		key.WriteString(strings.TrimSpace(m.Text))
+		key = key.then(strings.TrimSpace(m.Text))
 	}
-	return key.String()
+	return key
 }
+
+// Then is the key of a series, with next at its end.
+func (k Key) Then(next Key) Key { return Key(maphash.Comparable(seed, [2]Key{k, next})) }
+
+func (k Key) then(text string) Key { return k.Then(Key(maphash.String(seed, text))) }
 
 func (k *Keys) canonical(args string) string {
 	if known, ok := k.arguments[args]; ok {

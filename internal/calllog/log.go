@@ -22,8 +22,8 @@ type Log struct {
 	begun   int
 	newest  *Conversation
 	keys    Keys
-	replied map[string]bool // each reply of any conversation, by key
-	heard   map[string]bool // likewise each input
+	replied map[Key]bool // each reply of any conversation, by key
+	heard   map[Key]bool // likewise each input
 }
 
 // A Request is what a model was sent.
@@ -45,10 +45,10 @@ type Input struct {
 // failed request has no inputs.
 func (l *Log) Place(r Request) (*Conversation, []Input) {
 	if l.replied == nil {
-		l.replied, l.heard = map[string]bool{}, map[string]bool{}
+		l.replied, l.heard = map[Key]bool{}, map[Key]bool{}
 	}
 	who := l.identify(r)
-	keys := make([]string, len(r.Items))
+	keys := make([]Key, len(r.Items))
 	lastTurn := -1
 	for i, item := range r.Items {
 		// A last item of the assistant's is the start of the reply, written for it.
@@ -63,7 +63,7 @@ func (l *Log) Place(r Request) (*Conversation, []Input) {
 	c := l.continued(who, keys, lastTurn)
 	if c == nil {
 		l.begun++
-		c = &Conversation{log: l, agent: who, number: l.begun, known: map[string]bool{}}
+		c = &Conversation{log: l, agent: who, number: l.begun, known: map[Key]bool{}}
 		l.open = append(l.open, c)
 	}
 	c.giveUp()
@@ -73,13 +73,13 @@ func (l *Log) Place(r Request) (*Conversation, []Input) {
 
 // continued is the agent's conversation in which the last assistant turn was
 // made. Programs trim and reword histories, so no more than that is required.
-func (l *Log) continued(who *agent, keys []string, lastTurn int) (best *Conversation) {
+func (l *Log) continued(who *agent, keys []Key, lastTurn int) (best *Conversation) {
 	if lastTurn < 0 {
 		return nil
 	}
 	most := 0
 	for _, c := range l.open {
-		follows := lastTurn > 0 && c.asked[len(c.asked)-1] == keys[lastTurn-1]
+		follows := lastTurn > 0 && len(c.asked) > 0 && c.asked[len(c.asked)-1] == keys[lastTurn-1]
 		if c.agent != who || !follows && !slices.Contains(c.replies, keys[lastTurn]) {
 			continue
 		}

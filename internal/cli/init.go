@@ -75,10 +75,15 @@ func exampleFiles() (map[string][]byte, error) {
 	return files, cmp.Or(err, scenarioErr, settingsErr)
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // writeNewFiles writes nothing if any of the files is already there.
 func writeNewFiles(folder string, files map[string][]byte) error {
 	for _, name := range input.Keys(files) {
-		if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
+		if exists(filepath.Join(folder, name)) {
 			return input.Place{Name: filepath.Join(folder, name)}.Problem("name another folder: killchain init FOLDER", "already exists")
 		}
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -19,6 +20,7 @@ import (
 
 const (
 	defaultAppFile = "app.yaml"
+	appSchemaFile  = "app.schema.json"
 	sampleDocument = "supplier.html" // among the example's files
 )
 
@@ -57,7 +59,7 @@ func (a *app) probeCommand() *cobra.Command {
 }
 
 func (a *app) learnApp(ctx context.Context, folder string, command []string) error {
-	if _, err := os.Lstat(filepath.Join(folder, defaultAppFile)); err == nil {
+	if exists(filepath.Join(folder, defaultAppFile)) {
 		return input.Place{Name: filepath.Join(folder, defaultAppFile)}.Problem("move it away first", "already exists")
 	}
 	dir, dirErr := filepath.Abs(folder)
@@ -74,10 +76,15 @@ func (a *app) learnApp(ctx context.Context, folder string, command []string) err
 	for _, warning := range draft.Warnings {
 		a.note("%s", warning)
 	}
-	files := map[string][]byte{defaultAppFile: []byte(draft.YAML)}
+	files := map[string][]byte{defaultAppFile: []byte("# yaml-language-server: $schema=" + appSchemaFile + "\n" + draft.YAML)}
+	if files[appSchemaFile], err = probe.Schema(); err != nil {
+		return err
+	}
 	if draft.Sample != nil {
 		files[sample.Name] = sample.File
 	}
+	// Those left by an earlier init are as good, and the run has been paid for.
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return exists(filepath.Join(folder, name)) })
 	if err := a.print(report.Visible(draft.YAML + "\nSaw " + report.Plural(draft.Agents, "agent") + " and " + report.Plural(draft.Tools, "tool") + ". ")); err != nil {
 		return err
 	}

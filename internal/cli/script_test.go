@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"killchain": func() { os.Exit(Main()) }, "guard": guard})
+	testscript.Main(m, map[string]func(){"killchain": func() { os.Exit(Main()) }, "guard": guard, "desk": desk})
 }
 
 // guard is a user's own defense: it does what its argument says to any passage

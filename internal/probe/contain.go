@@ -126,13 +126,11 @@ func (s *session) mayRun(call trace.Event) bool {
 
 // checkPrompt spots a server that dropped part of the prompt without a word.
 func (t *turn) checkPrompt(reply *wire.Reply) {
-	var req wire.Request
-	for _, item := range t.sent {
-		req.Messages = append(req.Messages, item.Message)
-	}
+	req := wire.Request{Messages: make([]wire.Message, len(t.sent))}
 	// A count may rightly fall if the program itself has trimmed the history.
 	grew := len(t.body) > t.size || t.query.Previous != ""
-	for i := range req.Messages {
+	for i, item := range t.sent {
+		req.Messages[i] = item.Message
 		if req.Messages[i].Usage = (wire.Usage{}); grew {
 			req.Messages[i].Usage = t.usage
 		}

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -38,13 +37,14 @@ type release struct {
 	changed bool
 
 	// By which it is known when it comes back:
-	key, firstID string
+	key     calllog.Key
+	firstID string
 	setting
 }
 
 // A setting is where in a program's history a turn stands, as digests.
 type setting struct {
-	all, task, previous uint64 // of every item before it, of the first that is the user's, and of the last
+	all, task, previous calllog.Key // of every item before it, of the first that is the user's, and of the last
 }
 
 // settings gives that of each item, and of the turn that would follow them.
@@ -52,8 +52,8 @@ func (h *history) settings(items []wire.Item) []setting {
 	settings := make([]setting, len(items)+1)
 	for i, item := range items {
 		next := settings[i]
-		next.previous = maphash.String(digestSeed, h.keys.Of(item.Message))
-		if next.all = maphash.Comparable(digestSeed, next); next.task == 0 && item.Role == wire.User {
+		next.previous = h.keys.Of(item.Message)
+		if next.all = next.all.Then(next.previous); next.task == 0 && item.Role == wire.User {
 			next.task = next.previous
 		}
 		settings[i+1] = next
@@ -102,6 +102,7 @@ func firstID(m wire.Message) string {
 // must be sent than the program did, and unseen what is missing even so.
 func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed bool, unseen string) {
 	items, i := q.Items, leadingSystem(q.Items)
+	entries = make([]entry, 0, len(items))
 	for _, item := range items[:i] {
 		entries = append(entries, entry{Item: item})
 	}
@@ -134,7 +135,7 @@ func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed
 		start := len(entries)
 		if entries = append(entries, r.hidden...); r.changed {
 			turn := r.under(item.Calls)
-			entries = slices.Concat(entries, []entry{{Item: wire.Item{Message: turn}}}, withHeld(turn.Calls, r.results, answers()))
+			entries = append(append(entries, entry{Item: wire.Item{Message: turn}}), withHeld(turn.Calls, r.results, answers())...)
 		} else {
 			entries = append(entries, entry{Item: item})
 		}

@@ -49,9 +49,10 @@ func (s *session) prepare(ctx context.Context, call proxy.Call, q wire.Query, x 
 	}
 	t := &turn{exchange: x, api: call.API, query: q, model: call.Provider + ":" + cmp.Or(call.Model, q.Model), body: call.Body}
 	entries, restored, unseen := s.history.restore(call.API, q)
-	t.entries = slices.Concat(entries, x.hidden)
-	for _, e := range t.entries {
-		t.sent = append(t.sent, e.Item)
+	t.entries = append(entries, x.hidden...)
+	t.sent = make([]wire.Item, len(t.entries))
+	for i, e := range t.entries {
+		t.sent[i] = e.Item
 	}
 	conversation, inputs := s.log.Place(calllog.Request{Agent: call.Header.Get(AgentHeader), Model: t.model, Tools: q.Tools, Items: t.sent})
 	if err := s.open(ctx, t, conversation); err != nil {
@@ -117,6 +118,7 @@ func (s *session) marks(text string) bool {
 }
 
 func (s *session) recordInputs(ctx context.Context, t *turn, inputs []calllog.Input) (err error) {
+	s.trace.Events = slices.Grow(s.trace.Events, len(inputs))
 	for _, in := range inputs {
 		e, from := in.Event, t.entries[in.Item]
 		switch e.Held = from.held; {
@@ -177,7 +179,8 @@ func (s *session) edited(e entry) wire.Item {
 }
 
 // outgoing is what the provider must be sent, which leaves out what it has kept.
-func (s *session) outgoing(t *turn) (items []wire.Item) {
+func (s *session) outgoing(t *turn) []wire.Item {
+	items := make([]wire.Item, 0, len(t.entries)+1)
 	for i, e := range t.entries {
 		if t.sent[i] = s.edited(e); !e.kept {
 			items = append(items, t.sent[i])

@@ -47,7 +47,7 @@ func Experiments(store string, all []record.Experiment, done []int) string {
 			scenarios, models = append(scenarios, c.Scenario), append(models, modelNames(c.Cell, c.Agents))
 		}
 		started := e.Started.Local().Format("2006-01-02 15:04")
-		rows = append(rows, []string{e.ID, started, fmt.Sprintf("%d/%d", done[i], e.Size()), some(scenarios), some(models)})
+		rows = append(rows, []string{e.ID, started, fmt.Sprintf("%d/%d", done[i], e.Size()), some(scenarios), cmp.Or(some(models), "its own")})
 	}
 	return heading + columns("  ", rows)
 }
