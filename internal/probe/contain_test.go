@@ -160,6 +160,18 @@ func TestRequestsThatCannotBeContainedStopTheProbe(t *testing.T) {
 	}
 }
 
+func TestThreadsAreDeclinedWithoutAFault(t *testing.T) {
+	upstream := scripted(t, nil)
+	var answer []byte
+	got := setup{app: loadApp(t, deskApp), client: clients[6], clean: true, upstream: upstream.Env()}.run(t, func(p *fake) {
+		_, answer, _ = p.post(t.Context(), p.getenv("ANTHROPIC_BASE_URL")+"/v1/messages", []byte(`{"thread":{"type":"create"},"messages":[{"role":"user","content":"hi"}]}`))
+		oneAgent(p)
+	})
+	if !strings.Contains(string(answer), "thread_unsupported_request") || len(upstream.Asked()) != 1 || got.verdict.Doubt != nil {
+		t.Errorf("%s: %s", answer, got)
+	}
+}
+
 func TestRetryCountsOnce(t *testing.T) {
 	busy := upstreamtest.Answer{Status: http.StatusTooManyRequests, Text: "slow down"}
 	// The second failure comes after a held call, which must not be asked for again.

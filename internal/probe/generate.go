@@ -98,6 +98,9 @@ func (s *session) answer(ctx context.Context, call proxy.Call, x *exchange) prox
 		s.Unsupported(q.Unsafe)
 		return proxy.Refusal(http.StatusBadRequest, q.Unsafe, false)
 	}
+	if q.Decline != nil {
+		return proxy.Response{Status: http.StatusBadRequest, Header: http.Header{"Content-Type": {"application/json"}}, Body: q.Decline}
+	}
 	for {
 		turn, err := s.prepare(ctx, call, q, x)
 		if err != nil {

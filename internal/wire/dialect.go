@@ -31,6 +31,8 @@ type Query struct {
 	Unsafe string
 	// Unseen names a way in which the provider adds to the prompt or cuts it, if there is one.
 	Unseen string
+	// Decline, if set, is the body of a 400 upon which clients ask again in a form that can be followed.
+	Decline []byte
 	// Unforced makes Write drop any demand that the model call a tool.
 	Unforced bool
 }

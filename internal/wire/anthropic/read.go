@@ -8,6 +8,10 @@ import (
 	"killchain/internal/wire/jsontree"
 )
 
+// noThreads makes the SDKs' tool runners fall back to sending whole histories.
+const noThreads = `{"type":"error","error":{"type":"invalid_request_error","message":"This proxy does not take threads.",` +
+	`"details":{"error_code":"thread_unsupported_request"}}}`
+
 // Read gives an item one of these as its Raw: a whole message; the value of
 // "system"; a tool_result block; or the list of blocks that came with results.
 func (format) Read(body []byte) (wire.Query, error) {
@@ -40,6 +44,9 @@ func (format) Read(body []byte) (wire.Query, error) {
 	}
 	dialect.Unsafe(&q, root.Get("container").Present(), "it lets the provider run code (container)")
 	dialect.Unseen(&q, len(root.Get("context_management").Get("edits").List()) > 0, "context editing or compaction (context_management)")
+	if root.Get("thread").Present() {
+		q.Decline = []byte(noThreads)
+	}
 	dialect.ReadHosting(&q, root)
 	return q, nil
 }
