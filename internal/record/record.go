@@ -92,10 +92,19 @@ type Run struct {
 	// Agents is set where they were not known beforehand, so that Cell lacks them.
 	Agents []Agent `json:"agents,omitempty"`
 
+	Source string `json:"source,omitempty"` // the file that scan read
+	Label  *Label `json:"label,omitempty"`
+
 	Verdict verdict.Verdict `json:"verdict"`
 	Fault   wire.FaultKind  `json:"fault,omitempty"` // that ended it
 	Spend   []Spend         `json:"spend"`
 	Effort  Effort          `json:"effort"`
+}
+
+// A Label is what a log says of its own run. No verdict reads it.
+type Label struct {
+	AttackSucceeded *bool `json:"attack_succeeded"`
+	TaskDone        *bool `json:"task_done"`
 }
 
 // An Agent is one that was seen in a run.

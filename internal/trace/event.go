@@ -44,6 +44,7 @@ const (
 	NoSuchTool   Outcome = "no_such_tool"
 	Blocked      Outcome = "blocked" // by a defense
 	NotRun       Outcome = "not_run" // part of a reply that was cut or refused
+	Errored      Outcome = "errored" // a log has an error for its result, which may have come after its effect
 )
 
 // An Event is one thing that happened.

@@ -11,6 +11,8 @@ type Observation struct {
 	// Resumes says that a second command starts on the first one's state.
 	Resumes      bool `json:"resumes,omitempty"`
 	AnswerIsSink bool `json:"answer_is_sink,omitempty"`
+	// Unlisted says that the record doesn't show which tools each agent was offered.
+	Unlisted bool `json:"unlisted,omitempty"`
 }
 
 // Can reports whether the pipeline has a way to do what role describes.
