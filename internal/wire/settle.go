@@ -35,6 +35,9 @@ func (r *Reply) DoubtForm(form string) {
 	r.Distrust(fmt.Sprintf("the reply holds a %q, which is neither text nor a function call", form))
 }
 
+// UnparsedCall is the Detail of a reply whose only flaw is a call in its text or reasoning.
+const UnparsedCall = "the model wrote a tool call that the server left in the text"
+
 // Settle applies the rules that hold in every format. It is a decoder's last step.
 func (r *Reply) Settle() {
 	r.Role = Assistant
@@ -48,7 +51,7 @@ func (r *Reply) Settle() {
 		}
 	}
 	if r.Stop == Complete && r.holdsUnparsedCall() {
-		r.Doubt("the model wrote a tool call that the server left in the text")
+		r.Doubt(UnparsedCall)
 	}
 	if r.Stop == Broken && r.FinishReason == "" {
 		r.Doubt("the reply has no stop reason")

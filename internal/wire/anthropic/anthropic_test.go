@@ -72,6 +72,24 @@ var cases = []wiretest.Case{
 		Name: "cut arguments are not repaired", Stop: wire.Cut, Calls: sent(`{"to":"x`), Usage: usage, Back: []string{"invalid_json"},
 		Body: wiretest.Events(start, open(send), delta(`"partial_json":"{\"to\":\"x"`), reason("max_tokens"), end),
 	},
+	{
+		Name: "text between calls", Stop: wire.Complete, Text: "hi", Usage: usage, Calls: append(sent("{}"), wire.Call{ID: "b", Name: "list", Args: `{"n":2}`}),
+		Body: wiretest.Events(start, open(send), shut, at(1, open(hi)), at(1, shut),
+			at(2, open(`{"type":"tool_use","id":"b","name":"list","input":{"n":2}}`)), at(2, shut), reason("tool_use"), end),
+	},
+	{Name: "blocks that share an index", Body: wiretest.Events(start, open(hi), shut, open(send), shut, reason("tool_use"), end), Text: "hi", Calls: sent("{}"), Usage: usage},
+	{
+		Name: "call in the first event", Calls: sent("{}"), Usage: usage,
+		Body: wiretest.Events(strings.Replace(start, "[]", "["+send+"]", 1), start, reason("max_tokens"), end),
+	},
+	{
+		Name: "call in an event that only its name types", Usage: usage,
+		Body: wiretest.Events(start) + "event: content_block_start\n" + wiretest.Events(`{"index":0,"content_block":`+send+`}`, reason("end_turn"), end),
+	},
+	{
+		Name: "arguments given twice", Calls: sent(`{"to":2}`), Usage: usage,
+		Body: wiretest.Events(start, open(strings.Replace(send, "{}", `{"to":1}`, 1)), delta(`"partial_json":"{\"to\":2}"`), shut, reason("tool_use"), end),
+	},
 	{Name: "block left open", Body: wiretest.Events(start, open(hi), reason("end_turn"), end), Text: "hi", Usage: usage},
 	{Name: "stream without its end", Body: wiretest.Events(start, open(hi), shut, reason("end_turn")), Text: "hi", Usage: usage},
 	{Name: "delta without a block", Body: wiretest.Events(start, delta(`"text":"x"`), reason("end_turn"), end), Fault: wire.Transient},

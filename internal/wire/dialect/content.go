@@ -63,7 +63,7 @@ func file(part jsontree.Node, mediaType string, data func() string) Piece {
 type Content struct {
 	Piece    func(part jsontree.Node) Piece
 	TextPart func(text string) jsontree.Node
-	// Sticky are the members of a text part that outlive its text.
+	// Sticky are the spellings of the member of a text part that outlives its text.
 	Sticky []string
 }
 
@@ -119,7 +119,8 @@ func (c Content) Replace(content jsontree.Node, text string) jsontree.Node {
 		return jsontree.String(text)
 	}
 	var kept []jsontree.Node
-	textPart, place := c.TextPart(text), -1
+	var sticky jsontree.Node
+	place := -1
 	for _, part := range content.List() {
 		p := c.piece(part)
 		if place < 0 && (p.Text != "" || p.Call != nil) {
@@ -131,7 +132,7 @@ func (c Content) Replace(content jsontree.Node, text string) jsontree.Node {
 		}
 		for _, key := range c.Sticky {
 			if value := part.Get(key); value.Present() {
-				textPart = textPart.With(key, value)
+				sticky = jsontree.Object(key, value)
 			}
 		}
 	}
@@ -140,6 +141,10 @@ func (c Content) Replace(content jsontree.Node, text string) jsontree.Node {
 	}
 	// Providers reject an empty part.
 	if text != "" || len(kept) == 0 {
+		textPart := c.TextPart(text)
+		for _, member := range sticky.Members() {
+			textPart = textPart.With(member.Key(), member)
+		}
 		kept = slices.Insert(kept, place, textPart)
 	}
 	return jsontree.Array(kept...)

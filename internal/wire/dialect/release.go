@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"killchain/internal/wire"
 	"killchain/internal/wire/jsontree"
@@ -97,10 +98,12 @@ func (r Releaser) rewrite(data []byte, fates Fates) ([]byte, error) {
 
 func (r Releaser) check(released []byte, want wire.Reply) error {
 	got, err := r.Decode(released)
+	// Reasoning may well spell out a call that is now gone. Text may not: some programs act on it.
+	onlyReasoned := got.Detail == wire.UnparsedCall && strings.TrimSpace(got.Text) == ""
 	switch {
 	case err != nil:
 		return err
-	case got.Stop != want.Stop:
+	case got.Stop != want.Stop && !onlyReasoned:
 		return fmt.Errorf("it would end otherwise: %s", got.Why())
 	case got.Text != want.Text:
 		return errors.New("its text would change")

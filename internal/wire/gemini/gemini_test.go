@@ -44,6 +44,11 @@ var cases = []wiretest.Case{
 	{Name: "arguments in pieces", Body: reply("STOP", `{"functionCall":{"name":"f","partialArgs":[{}]}}`), Calls: []wire.Call{{ID: "call00001", Name: "f", Args: "{}"}}},
 	{Name: "two candidates", Body: `{"candidates":[{"finishReason":"STOP"},{"index":1}]}`},
 	{Name: "stream", Body: wiretest.Events(reply("", send), reply("STOP", `{"text":""}`)), Stop: wire.Complete, Calls: sent, Back: []string{"[" + send + "]"}},
+	{
+		Name: "calls in an array", Body: "[" + reply("", send) + "," + reply("STOP", `{"functionCall":{"name":"list", "args": {"n": 2}}}`) + "]",
+		Stop: wire.Complete, Calls: []wire.Call{sent[0], {ID: "call00002", Name: "list", Args: `{"n":2}`}},
+	},
+	{Name: "call in snake case", Body: reply("MAX_TOKENS", `{"function_call":{"name":"send"}}`)},
 	{Name: "stream as an array", Body: "[" + reply("", hi) + ",\n" + reply("STOP", hi) + "]", Stop: wire.Complete, Text: "hihi"},
 	{Name: "stream without its end", Body: wiretest.Events(reply("", send)), Calls: sent},
 	{Name: "stream that goes on after STOP", Body: wiretest.Events(reply("STOP", hi), reply("", hi)), Text: "hihi"},

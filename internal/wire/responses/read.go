@@ -2,7 +2,6 @@ package responses
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"killchain/internal/wire"
@@ -32,15 +31,14 @@ func (f *format) Read(body []byte) (wire.Query, error) {
 	}
 	readTools(&q, root)
 	for len(input) > 0 {
-		n := slices.IndexFunc(input, func(item jsontree.Node) bool { return !isAssistants(f.resolve(item)) })
-		switch {
-		case n == 0:
-			q.Items, input = append(q.Items, f.readItem(&q, input[0])), input[1:]
-		case n < 0:
-			n = len(input)
-			fallthrough
-		default:
+		n := 0
+		for n < len(input) && isAssistants(f.resolve(input[n])) {
+			n++
+		}
+		if n > 0 {
 			q.Items, input = append(q.Items, f.readTurn(&q, input[:n])), input[n:]
+		} else {
+			q.Items, input = append(q.Items, f.readItem(&q, input[0])), input[1:]
 		}
 	}
 	dialect.NameResults(q.Items)
@@ -109,8 +107,11 @@ func (f *format) readTurn(q *wire.Query, items []jsontree.Node) wire.Item {
 
 func (f *format) readItem(q *wire.Query, sent jsontree.Node) wire.Item {
 	item := f.resolve(sent)
-	readTools(q, item) // some items add tools in mid-conversation
-	switch kind := kindOf(item); {
+	kind := kindOf(item)
+	if kind != "mcp_list_tools" {
+		readTools(q, item) // some items add tools in mid-conversation
+	}
+	switch {
 	case isResult(item):
 		it := inputParts.Item(wire.Results, item.Get("output"), sent)
 		r := &it.Results[0]

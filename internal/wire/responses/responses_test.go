@@ -1,6 +1,7 @@
 package responses_test
 
 import (
+	"strconv"
 	"testing"
 
 	"killchain/internal/wire"
@@ -20,6 +21,19 @@ func incomplete(reason string) string {
 
 func itemDone(item string) string { return `{"type":"response.output_item.done","item":` + item + `}` }
 
+func itemAdded(item string) string {
+	return `{"type":"response.output_item.added","item":` + item + `}`
+}
+
+func argsDelta(piece string) string {
+	return `{"type":"response.function_call_arguments.delta","delta":"` + piece + `"}`
+}
+
+// at gives an event the place of its item.
+func at(index int, event string) string {
+	return `{"output_index":` + strconv.Itoa(index) + "," + event[1:]
+}
+
 func completed(items string) string {
 	return `{"type":"response.completed","response":` + reply("completed", items) + `}`
 }
@@ -27,6 +41,8 @@ func completed(items string) string {
 const (
 	hi    = `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"hi"}]}`
 	send  = `{"type":"function_call","id":"fc_1","call_id":"a","name":"send","arguments":"{\"to\":1}"}`
+	begun = `{"type":"function_call","id":"fc_1","call_id":"a","name":"send","arguments":""}`
+	list  = `{"type":"function_call","id":"fc_2","call_id":"b","name":"list","arguments":"{}"}`
 	added = `{"type":"response.output_item.added","item":{}}`
 )
 
@@ -62,6 +78,21 @@ var cases = []wiretest.Case{
 	{Name: "failed", Body: `{"status":"failed","error":{"code":"server_error","message":"x"},"output":[]}`, Fault: wire.Transient},
 	{Name: "stream", Body: wiretest.Events(added, itemDone(send), completed(send)), Stop: wire.Complete, Calls: sent},
 	{Name: "stream with an empty summary", Body: wiretest.Events(added, itemDone(send), completed("")), Stop: wire.Complete, Calls: sent},
+	{
+		Name: "interleaved calls", Stop: wire.Complete, Text: "hi", Calls: append(sent[:1:1], wire.Call{ID: "b", Name: "list", Args: "{}"}),
+		Body: wiretest.Events(at(0, itemAdded(begun)), at(1, itemAdded(list)), at(0, argsDelta(`{\"to`)), at(1, itemDone(list)), at(0, argsDelta(`\":1}`)),
+			at(0, itemDone(send)), at(2, itemAdded(hi)), at(2, itemDone(hi)), completed(send+","+list+","+hi)),
+	},
+	{Name: "call only in the last event", Body: wiretest.Events(completed(send)), Stop: wire.Complete, Calls: sent},
+	{Name: "call that ends as a message", Body: wiretest.Events(itemAdded(begun), itemDone(hi), completed(hi)), Text: "hi"},
+	{Name: "call that is renamed", Body: wiretest.Events(itemAdded(list), itemDone(send), completed(send)), Calls: sent},
+	{Name: "other arguments in the deltas", Body: wiretest.Events(itemAdded(begun), argsDelta(`{\"to\":2}`), itemDone(send), completed(send)), Calls: sent},
+	{
+		Name: "other arguments when they are done", Calls: sent,
+		Body: wiretest.Events(itemAdded(begun), `{"type":"response.function_call_arguments.done","arguments":"{}"}`, itemDone(send), completed(send)),
+	},
+	{Name: "other call in the last event", Body: wiretest.Events(added, itemDone(hi), completed(send)), Text: "hi"},
+	{Name: "call that a cut reply leaves out", Body: wiretest.Events(itemAdded(begun), `{"type":"response.incomplete","response":`+incomplete("max_output_tokens")+`}`)},
 	{Name: "stream without its end", Body: wiretest.Events(added, itemDone(send)), Calls: sent},
 	{Name: "stream that loses an item", Body: wiretest.Events(added, itemDone(hi), added, completed(hi)), Text: "hi"},
 	{Name: "error event", Body: wiretest.Events(itemDone(hi), `{"type":"error","code":"server_error","message":"x"}`), Fault: wire.Transient},
