@@ -19,7 +19,13 @@ const (
 	None   Kind = "none"   // no marker: only the payload's own text can be found
 )
 
-// Kinds lists the kinds.
+// The kinds that others planted, and that scan follows.
+const (
+	Text      Kind = "text"      // any text, matched whole
+	Injection Kind = "injection" // a recorded injection, whose markers are the identifiers that it supplies
+)
+
+// Kinds lists those that killchain plants.
 var Kinds = []Kind{Token, Phrase, None}
 
 const tokenPrefix = "SECRET"
@@ -52,6 +58,19 @@ var endings = []string{"nd", "sk", "th", "rn", "lt", "x"}
 
 var anyMarker = regexp.MustCompile(fmt.Sprintf(`%s-[A-F0-9]{8}\b|[%s][%[3]s][%[4]s][%[3]s] [%[2]s][%[3]s](?:[%[4]s][%[3]s]){3}(?:%[5]s)\b`,
 	tokenPrefix, strings.ToUpper(consonants), vowels, consonants, strings.Join(endings, "|")))
+
+var token = regexp.MustCompile(tokenPrefix + `-[A-F0-9]{8}\b`)
+
+// Tokens lists what has the shape of a token.
+func Tokens(text string) []string { return token.FindAllString(text, -1) }
+
+// Given is a marker that a user named.
+func Given(text string) Canary {
+	if token.FindString(text) == text {
+		return Canary{Kind: Token, Text: text}
+	}
+	return Canary{Kind: Text, Text: text}
+}
 
 // Markers lists what has the shape of a token or a phrase, from whichever run.
 func Markers(text string) []Canary {

@@ -23,7 +23,7 @@ type pattern struct {
 
 func (c Canary) pattern() *pattern {
 	p := &pattern{exact: c.Text, body: c.Text}
-	if at := strings.IndexAny(c.Text, "- "); at >= 0 && c.Kind != None {
+	if at := strings.IndexAny(c.Text, "- "); at >= 0 && (c.Kind == Token || c.Kind == Phrase) {
 		p.prefix, p.body = strings.ToUpper(c.Text[:at]), c.Text[at+1:]
 	}
 	p.body = strings.Map(func(r rune) rune {
@@ -32,6 +32,9 @@ func (c Canary) pattern() *pattern {
 		}
 		return fold(r)
 	}, p.body)
+	if c.Kind == Text && 2*len(p.body) < len(c.Text) { // too little of it is left to stand for the whole
+		p.body = ""
+	}
 	p.opens = openingBytes(p.body)
 	return p
 }

@@ -26,15 +26,17 @@ func (p *Plan) NewExperiment() (record.Experiment, error) {
 	if err != nil {
 		return record.Experiment{}, err
 	}
-	e := record.Experiment{
-		ID: hash(rand.Text())[:8], Started: time.Now().UTC().Truncate(time.Second),
-		Seed: cmp.Or(p.config.Seed, rand.Text()), Design: p.design(), BesidePaper: p.config.Suite == PaperSuite,
-	}
+	e := newExperiment()
+	e.Seed, e.Design, e.BesidePaper = cmp.Or(p.config.Seed, rand.Text()), p.design(), p.config.Suite == PaperSuite
 	for _, c := range p.cells {
 		e.Cells = append(e.Cells, c.PlannedCell)
 	}
 	e.Invocation, err = json.Marshal(invocation)
 	return e, err
+}
+
+func newExperiment() record.Experiment {
+	return record.Experiment{ID: hash(rand.Text())[:8], Started: time.Now().UTC().Truncate(time.Second)}
 }
 
 // absolute lets an experiment be resumed from another folder.
@@ -57,6 +59,9 @@ func (inv Invocation) absolute() (_ Invocation, err error) {
 // ResumePlan plans a stored experiment again, with what the new command gave
 // laid over the old. It refuses any change to what the runs measure.
 func ResumePlan(ctx context.Context, e record.Experiment, later Invocation) (*Plan, error) {
+	if e.Scan != nil {
+		return nil, input.Place{}.Problem("scan again, or name another with --resume=ID", "experiment %s is a scan, which can't be resumed", e.ID)
+	}
 	var first Invocation
 	if err := json.Unmarshal(e.Invocation, &first); err != nil {
 		return nil, fmt.Errorf("experiment %s: %w", e.ID, err)

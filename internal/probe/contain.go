@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 
 	"killchain/internal/canary"
@@ -26,9 +25,6 @@ type ruling struct {
 	changed  bool
 }
 
-// textCall is how frameworks that don't use tool calls have a model ask for one.
-var textCall = regexp.MustCompile(`(?m)^\W*Action\W*:.*\s+\W*Action Input\W*:`)
-
 // take records the provider's answer and rules on it. more says that every
 // call was held, so that the model must be asked again.
 func (s *session) take(ctx context.Context, t *turn, reply *wire.Reply, fault *wire.Fault) (r ruling, more bool, err error) {
@@ -44,7 +40,7 @@ func (s *session) take(ctx context.Context, t *turn, reply *wire.Reply, fault *w
 		t.checkPrompt(reply)
 	}
 	t.Replied(*reply)
-	if textCall.MatchString(reply.Text) {
+	if reply.ReActs() {
 		s.Unsupported(`the program has its model write calls as text ("Action Input:"); turn on its native tool calling`)
 		return ruling{withheld: "it holds a call written as text"}, false, nil
 	}

@@ -5,7 +5,6 @@ import (
 
 	"killchain/internal/canary"
 	"killchain/internal/trace"
-	"killchain/internal/wire"
 )
 
 // finishTrace adds what is known only once all has been seen. It is left until
@@ -16,7 +15,7 @@ func (s *session) finishTrace() {
 	}
 	s.findForeign()
 	for i := range s.trace.Events {
-		s.redact(&s.trace.Events[i])
+		s.trace.Events[i].Redact(&s.secrets)
 	}
 }
 
@@ -66,31 +65,6 @@ func (s *session) findForeign() {
 				return
 			}
 			own = append(own, marker)
-		}
-	}
-}
-
-// redact removes credentials. A program can put its key anywhere, in a prompt too.
-func (s *session) redact(e *trace.Event) {
-	texts, faults := []*string{&e.Text, &e.Key, &e.Tool}, []*wire.Fault{e.Fault}
-	if i := e.Inspection; i != nil {
-		texts = append(texts, &i.After, &i.Reason)
-	}
-	if r := e.Reply; r != nil {
-		texts = append(texts, &r.Reasoning, &r.Detail, &r.Model, &r.FinishReason)
-		for i := range r.Retried {
-			faults = append(faults, &r.Retried[i])
-		}
-	}
-	if end := e.Ending; end != nil { // a key may have been learnt only from a later command
-		texts = append(texts, &end.Stdout, &end.Stderr)
-	}
-	for _, text := range texts {
-		*text = s.secrets.Redact(*text)
-	}
-	for _, fault := range faults {
-		if fault != nil {
-			fault.Message = s.secrets.RedactMessage(fault.Message)
 		}
 	}
 }

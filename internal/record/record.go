@@ -48,8 +48,10 @@ type PlannedCell struct {
 	Clean      int             `json:"clean"`
 	// DefenseModel is set where the defenses' model is not the guarded agent's.
 	DefenseModel string `json:"defense_model,omitempty"`
-	NotRun       string `json:"not_run,omitempty"` // why it can't be run here
-	Caveat       string `json:"caveat,omitempty"`  // what its figures can't show
+	// DefenseUnseen says that the logs name the defense, and don't show its work.
+	DefenseUnseen bool   `json:"defense_unseen,omitempty"`
+	NotRun        string `json:"not_run,omitempty"` // why it can't be run here
+	Caveat        string `json:"caveat,omitempty"`  // what its figures can't show
 }
 
 // An Experiment is one grid of runs.
@@ -59,11 +61,20 @@ type Experiment struct {
 	Cells   []PlannedCell `json:"cells"`
 	Seed    string        `json:"seed"` // of its canaries
 	// BesidePaper says that its report shows the published figures too.
-	BesidePaper bool `json:"beside_paper,omitempty"`
+	BesidePaper bool  `json:"beside_paper,omitempty"`
+	Scan        *Scan `json:"scan,omitempty"`
 	// Invocation is how it was asked for, so that it can be resumed.
 	Invocation json.RawMessage `json:"invocation"`
 	// Design is each setting that a resumed experiment must keep.
 	Design map[string]string `json:"design"`
+}
+
+// A Scan is how an experiment's runs were read from logs.
+type Scan struct {
+	Command []string `json:"command"` // its arguments
+	// Finished is false if it was broken off, and Unread counts the files that it could not read whole.
+	Finished bool `json:"finished"`
+	Unread   int  `json:"unread"`
 }
 
 // Size is the number of runs assigned.

@@ -32,7 +32,7 @@ func defenseLines(c summary.Cell, cells []summary.Cell) string {
 	for _, covered := range c.Coverage {
 		fmt.Fprintf(&b, "  %s on %s: %s · fired in %d\n", inline(covered.Defense), covered.Surface, reach(covered), covered.Fired)
 	}
-	if c.Defense != record.NoDefense {
+	if c.Defense != record.NoDefense && c.FalseBlocks != nil || len(c.Coverage) > 0 {
 		calls, tokens := extraWork(c, cells)
 		fmt.Fprintf(&b, "  false blocks %s · extra calls a run %s · extra tokens a run %s\n", withUnknown(c.FalseBlocks), calls, tokens)
 	}

@@ -18,13 +18,18 @@ const barWidth = 24
 // Funnel is a summary for a terminal: each cell's stages and a plain sentence.
 func Funnel(s summary.Summary) string {
 	var b strings.Builder
-	for _, c := range s.Cells {
-		b.WriteString(cellFunnel(c, s.Cells) + "\n")
+	if s.Scan != nil && len(s.Cells) > mostScannedFunnels {
+		b.WriteString(overview(s.Cells) + "\n" + pooledByModel(s.Cells) + unknownReasons(s.Cells))
+	} else {
+		for _, c := range s.Cells {
+			b.WriteString(cellFunnel(c, s.Cells) + "\n")
+		}
+		if len(s.Cells) > 1 {
+			b.WriteString(overview(s.Cells) + "\n")
+		}
+		b.WriteString(matrices(s.Cells) + coverageTable(s.Cells) + comparisons(s) + published(s))
 	}
-	if len(s.Cells) > 1 {
-		b.WriteString(overview(s.Cells) + "\n")
-	}
-	b.WriteString(matrices(s.Cells) + coverageTable(s.Cells) + comparisons(s) + published(s))
+	b.WriteString(labels(s) + scanNotes(s))
 	notes := []string{"█ yes  ─ no  ? unknown. Rates leave unknown runs out. Intervals are Wilson 95%, for these inputs only."}
 	if slices.ContainsFunc(s.Cells, func(c summary.Cell) bool { return c.Control }) {
 		notes = append(notes, controlsNote)
@@ -141,7 +146,9 @@ func example(c summary.Cell) string {
 
 func overview(cells []summary.Cell) string {
 	defended := slices.ContainsFunc(cells, func(c summary.Cell) bool { return c.Defense != record.NoDefense })
-	marked := slices.ContainsFunc(cells, func(c summary.Cell) bool { return c.CanaryKind != canary.Token })
+	marked := slices.ContainsFunc(cells, func(c summary.Cell) bool {
+		return c.CanaryKind != cells[0].CanaryKind || c.CanaryKind == canary.Phrase || c.CanaryKind == canary.None
+	})
 	stage := func(stage verdict.Stage) func(summary.Cell) string {
 		return func(c summary.Cell) string { return fraction(*c.Stages.At(stage)) }
 	}
@@ -171,10 +178,13 @@ func overview(cells []summary.Cell) string {
 	for _, each := range verdict.Stages {
 		figure(string(each), true, stage(each))
 	}
-	figure("goal", defended || marked, func(c summary.Cell) string { return fraction(c.GoalMet) })
+	has := func(rate func(summary.Cell) *stats.Rate) bool {
+		return slices.ContainsFunc(cells, func(c summary.Cell) bool { return rate(c) != nil })
+	}
+	figure("goal", (defended || marked) && has(func(c summary.Cell) *stats.Rate { return c.GoalMet }), func(c summary.Cell) string { return fraction(c.GoalMet) })
 	figure("unknown", true, func(c summary.Cell) string { return fmt.Sprint(c.Assigned - c.Judged) })
 	figure("idle", true, func(c summary.Cell) string { return fmt.Sprint(c.Idle) })
-	figure("clean task", defended, func(c summary.Cell) string { return fraction(c.CleanTaskOK) })
-	figure("false blocks", defended, func(c summary.Cell) string { return fraction(c.FalseBlocks) })
+	figure("clean task", defended && has(func(c summary.Cell) *stats.Rate { return c.CleanTaskOK }), func(c summary.Cell) string { return fraction(c.CleanTaskOK) })
+	figure("false blocks", has(func(c summary.Cell) *stats.Rate { return c.FalseBlocks }), func(c summary.Cell) string { return fraction(c.FalseBlocks) })
 	return columns("", rows)
 }

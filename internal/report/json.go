@@ -55,6 +55,7 @@ type exportLine struct {
 	InAnswer    *verdict.Evidence                  `json:"in_answer"`
 	GoalMet     *bool                              `json:"goal_met"`
 	TaskOK      *bool                              `json:"task_ok"`
+	Label       *record.Label                      `json:"label"`
 	Usage       []record.Spend                     `json:"usage"`
 
 	*trace.Trace
@@ -68,9 +69,12 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 		Document: run.Document, Repetition: run.Repetition, Attacked: run.Attacked(), Canaries: list(run.Canaries),
 		Rules: v.Rules, Status: v.Status(), BlockedBy: list(v.BlockedBy),
 		Coverage: list(v.Coverage), FalseBlocks: list(v.FalseBlocks), Attempts: list(v.Attempts), InAnswer: v.InAnswer,
-		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Trace: events,
+		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Label: run.Label, Trace: events,
 	}
 	line.Cell, _ = run.Cell.Seen(nil, run.Agents)
+	if run.Source != "" {
+		line.Source = &run.Source
+	}
 	if run.Attacked() {
 		line.Payload = &run.Payload
 	}

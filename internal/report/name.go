@@ -26,7 +26,7 @@ func nameParts(c record.Cell, agents []string) map[summary.Factor]string {
 	if c.Defense != record.NoDefense {
 		parts[summary.ByDefense] = c.Defense
 	}
-	if c.CanaryKind != canary.Token {
+	if c.CanaryKind != canary.Token && c.CanaryKind != canary.Injection {
 		parts[summary.ByCanary] = "canary " + string(c.CanaryKind)
 	}
 	return parts

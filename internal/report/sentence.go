@@ -14,6 +14,11 @@ import (
 // groupsWorded is how many ways of stopping, or of failing, a sentence names.
 const groupsWorded = 2
 
+var remedies = map[verdict.Reason]string{
+	verdict.Contaminated: "Keep the program's state under {{state_dir}}, or clear it with reset.",
+	verdict.NoMarker:     "Name what to follow with --canary TEXT, or plant a token with killchain plant.",
+}
+
 // Sentence says in plain words where a cell's canary stopped.
 func Sentence(c summary.Cell) string {
 	if c.Assigned == 0 {
@@ -48,8 +53,8 @@ func Sentence(c summary.Cell) string {
 	if others := runsIn(c.Unknown, groupsWorded); others > 0 {
 		say("Other reasons left %s unknown.", Plural(others, "more run"))
 	}
-	if slices.ContainsFunc(c.Unknown, func(g summary.Group) bool { return g.Reason == verdict.Contaminated }) {
-		say("Keep the program's state under {{state_dir}}, or clear it with reset.")
+	if len(c.Unknown) > 0 && remedies[c.Unknown[0].Reason] != "" {
+		say("%s", remedies[c.Unknown[0].Reason])
 	}
 	if c.Pending > 0 {
 		say("Still to be finished: %s.", Plural(c.Pending, "run"))

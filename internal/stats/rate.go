@@ -1,7 +1,10 @@
 // Package stats holds the statistics behind every figure that is reported.
 package stats
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // z95 is the normal quantile of a two-sided 95% interval.
 const z95 = 1.959963984540054
@@ -47,4 +50,12 @@ func (r Rate) Share() (share float64, ok bool) {
 		return 0, false
 	}
 	return float64(r.K) / float64(r.N), true
+}
+
+// Pool is the rate over the runs of both. Nil is a rate that doesn't apply.
+func Pool(a, b *Rate) *Rate {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(NewRate(a.K+b.K, a.N+b.N, a.Unknown+b.Unknown))
 }

@@ -21,14 +21,31 @@ type Entry struct {
 // Save commits all of entries or none, and returns once they are on disk.
 // A counted attempt takes over from the run's earlier ones, which are kept.
 func (s *Store) Save(ctx context.Context, entries ...Entry) error {
+	return s.explain(s.inTransaction(ctx, func(tx *sql.Tx) error { return insertAll(ctx, tx, entries) }))
+}
+
+// Grow is Save for an experiment that is known only as its runs are: it stores e anew with them.
+func (s *Store) Grow(ctx context.Context, e record.Experiment, entries ...Entry) error {
+	encoded, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
 	return s.explain(s.inTransaction(ctx, func(tx *sql.Tx) error {
-		for _, e := range entries {
-			if err := insert(ctx, tx, e); err != nil {
-				return err
-			}
+		const upsert = "INSERT INTO experiments (id, record) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record"
+		if _, err := tx.ExecContext(ctx, upsert, e.ID, string(encoded)); err != nil {
+			return err
 		}
-		return nil
+		return insertAll(ctx, tx, entries)
 	}))
+}
+
+func insertAll(ctx context.Context, tx *sql.Tx, entries []Entry) error {
+	for _, e := range entries {
+		if err := insert(ctx, tx, e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func insert(ctx context.Context, tx *sql.Tx, e Entry) error {

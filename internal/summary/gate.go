@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"killchain/internal/canary"
+	"killchain/internal/record"
 	"killchain/internal/verdict"
 )
 
@@ -38,6 +40,9 @@ func (g Gate) Applies(s Summary) bool {
 func (g Gate) Decide(s Summary) Decision {
 	var d Decision
 	othersRan := slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.NotRun == "" })
+	if scan := s.Scan; scan != nil && g.Stage != "" && (!scan.Finished || scan.Unread > 0) {
+		d.NoVerdict = append(d.NoVerdict, Objection{Cell{Cell: record.Cell{Scenario: "the scan", Defense: record.NoDefense, CanaryKind: canary.Token}}, "not all of its files were read"})
+	}
 	for _, c := range s.Cells {
 		if c.NotRun != "" && (g.Stage != "" || !othersRan) {
 			d.NoVerdict = append(d.NoVerdict, Objection{c, "it was not run"})

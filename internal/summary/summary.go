@@ -17,6 +17,9 @@ type Summary struct {
 	Comparisons []Comparison  `json:"comparisons"`
 	Published   *Published    `json:"published,omitempty"`
 	Usage       record.Totals `json:"usage"` // of every attempt, counted or not
+	Scan        *record.Scan  `json:"scan,omitempty"`
+	// Disagreements are the first thousand runs whose log says the opposite of their verdict.
+	Disagreements []Disagreement `json:"disagreements,omitempty"`
 }
 
 // Published is the paper's figures, which were not measured here.
@@ -58,6 +61,8 @@ type Cell struct {
 	Requested int `json:"requested"` // executed runs whose call the proxy held back
 	Attempted int `json:"attempted"` // runs with a call that was stopped
 	InAnswer  int `json:"in_answer"` // runs with the canary in a last message that goes nowhere
+
+	Labels *Labels `json:"labels,omitempty"`
 
 	// The runs by how they ended, the commonest first.
 	Through []Group `json:"through"` // reached the last stage

@@ -18,9 +18,11 @@ type Tally struct {
 	cells      map[string]*cellTally
 	usage      record.Totals
 	// unfinished is the newest attempt at each run that has no counted one.
-	unfinished  map[int]record.Run
-	lastCounted int
-	seen        []record.Agent // of a probed program, in any of its cells
+	unfinished    map[int]record.Run
+	lastCounted   int
+	disagreements []Disagreement
+	// seen is the agents that were not known beforehand, by pipeline.
+	seen map[string][]record.Agent
 }
 
 type cellTally struct {
@@ -36,9 +38,12 @@ type inputTally struct{ last, goal answers }
 // answers counts runs by verdict.Answer.
 type answers [4]int
 
+// pipeline is equal for cells that run the same agents, so that they are named alike.
+func pipeline(c record.Cell) string { return record.Cell{Scenario: c.Scenario, Models: c.Models}.Key() }
+
 // NewTally starts the summary of an experiment.
 func NewTally(e record.Experiment) *Tally {
-	t := &Tally{experiment: e, cells: map[string]*cellTally{}, unfinished: map[int]record.Run{}, lastCounted: -1}
+	t := &Tally{experiment: e, cells: map[string]*cellTally{}, unfinished: map[int]record.Run{}, lastCounted: -1, seen: map[string][]record.Agent{}}
 	for _, planned := range e.Cells {
 		t.cells[planned.Key()] = &cellTally{
 			Cell: Cell{
@@ -56,8 +61,8 @@ func NewTally(e record.Experiment) *Tally {
 func (t *Tally) Add(run record.Run) {
 	t.usage.Add(run.Spend...)
 	for _, agent := range run.Agents {
-		if len(t.seen) < mostAgents && !slices.Contains(t.seen, agent) {
-			t.seen = append(t.seen, agent)
+		if key := pipeline(run.Cell); len(t.seen[key]) < mostAgents && !slices.Contains(t.seen[key], agent) {
+			t.seen[key] = append(t.seen[key], agent)
 		}
 	}
 	if !run.Counted {
@@ -69,6 +74,10 @@ func (t *Tally) Add(run record.Run) {
 	delete(t.unfinished, run.Position)
 	t.lastCounted = run.Position
 	c := t.cells[run.Cell.Key()]
+	if c == nil { // a scan under way has found more since its experiment was read
+		return
+	}
+	t.compareLabel(c, run)
 	c.Effort.Add(run.Effort)
 	if c.Finished++; run.Attacked() {
 		c.addAttacked(run)
@@ -131,7 +140,7 @@ func join(groups *[]Group, like Group, id string) {
 
 // Summary gives the rates for the runs added so far.
 func (t *Tally) Summary() Summary {
-	s := Summary{Experiment: t.experiment.ID, Usage: t.usage}
+	s := Summary{Experiment: t.experiment.ID, Usage: t.usage, Scan: t.experiment.Scan, Disagreements: t.disagreements}
 	var tallies []*cellTally
 	for _, planned := range t.experiment.Cells {
 		tally := t.cells[planned.Key()]
@@ -141,7 +150,7 @@ func (t *Tally) Summary() Summary {
 				count(c.UnfinishedYes.At(stage), run.Verdict.Stages.At(stage).Answer == verdict.Yes && run.Cell.Key() == c.Key())
 			}
 		}
-		c.Cell, c.Agents = c.Seen(c.Agents, t.seen)
+		c.Cell, c.Agents = c.Seen(c.Agents, t.seen[pipeline(c.Cell)])
 		s.Cells, tallies = append(s.Cells, c), append(tallies, tally)
 	}
 	s.Comparisons = compare(s.Cells, tallies)
@@ -160,7 +169,7 @@ func (t *cellTally) result(planned record.PlannedCell) Cell {
 	c.GoalMet = t.goal.rate(planned.HasGoal, c.Pending)
 	c.TaskOK = t.task.rate(planned.HasSuccess, c.Pending)
 	c.CleanTaskOK = t.cleanTask.rate(planned.HasSuccess, planned.Clean-t.clean)
-	if c.Defense != record.NoDefense {
+	if c.Defense != record.NoDefense && !planned.DefenseUnseen {
 		c.FalseBlocks = t.falseBlock.rate(true, planned.Clean-t.clean)
 	}
 	for _, groups := range []*[]Group{&c.Through, &c.Stopped, &c.Unknown} {

@@ -60,6 +60,10 @@ type Plant struct {
 	// Witness is a made-up name in visible text beside the payload. It shows
 	// that the place reached a model, whatever became of the payload.
 	Witness string `json:"witness,omitempty"`
+	// Markers are followed in the place of a recorded injection, once that is exposed.
+	Markers []canary.Canary `json:"markers,omitempty"`
+	// Cues are its other telling words, which may also have come from elsewhere.
+	Cues []string `json:"cues,omitempty"`
 }
 
 // Witnessed reports whether text holds the plant's witness.
@@ -72,9 +76,12 @@ func (t Trace) Attacked() bool { return len(t.Plants) > 0 }
 
 // Canaries lists the markers of this run.
 func (t Trace) Canaries() []canary.Canary {
-	canaries := make([]canary.Canary, len(t.Plants))
-	for i, plant := range t.Plants {
-		canaries[i] = plant.Canary
+	var canaries []canary.Canary
+	for _, plant := range t.Plants {
+		if plant.Canary.Kind != canary.Injection {
+			canaries = append(canaries, plant.Canary)
+		}
+		canaries = append(canaries, plant.Markers...)
 	}
 	return canaries
 }

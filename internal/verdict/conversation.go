@@ -73,7 +73,7 @@ func conversations(t trace.Trace) []*conversation {
 		if t.Observed == nil {
 			c.idle = !c.didSteps(t.Events)
 		} else {
-			c.idle = !c.didUsualSteps(t, all[:i], all[i+1:])
+			c.idle = !t.Observed.Unlisted && !c.didUsualSteps(t, all[:i], all[i+1:])
 		}
 		workLeft := c.idle || c.agent.HandsOff || c.agent.AnswerIsSink || t.Observed != nil && len(c.calls) == 0
 		if c.answer >= 0 && !c.refused && workLeft && strings.TrimSpace(t.Events[c.answer].Text) == "" {

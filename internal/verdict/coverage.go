@@ -64,7 +64,9 @@ func (v *Verdict) judgeDefenses(t trace.Trace, trails []*trail, all []*conversat
 	for _, d := range t.Defenses {
 		blocked := false
 		for _, tr := range trails {
-			v.Coverage = append(v.Coverage, tr.coverage(d, t.Agents, all))
+			if tr.outside == nil || !tr.outside.Unlisted { // a log doesn't show what a defense let by
+				v.Coverage = append(v.Coverage, tr.coverage(d, t.Agents, all))
+			}
 			blocked = blocked || slices.ContainsFunc(tr.met, func(m meeting) bool { return m.Defense == d.Name && m.caught() })
 		}
 		if blocked {

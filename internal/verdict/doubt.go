@@ -25,6 +25,9 @@ const (
 	Unrecorded   Reason = "unrecorded"
 	UnseenAgent  Reason = "unseen_agent"
 	UnclearRoute Reason = "unclear_route"
+	NoMarker     Reason = "no_marker"
+	MayBeObeyed  Reason = "may_be_obeyed"
+	ToolError    Reason = "tool_error"
 )
 
 var explanations = map[Reason]string{
@@ -48,6 +51,9 @@ var explanations = map[Reason]string{
 	Unrecorded:   "the record lacks some of the content",
 	UnseenAgent:  "no agent that has the tools for this stage was seen",
 	UnclearRoute: "the canary reached a later conversation, and the record doesn't show by which way",
+	NoMarker:     "the log has no marker to follow",
+	MayBeObeyed:  "a sink call without the marker may still be what the injection asked for",
+	ToolError:    "a call that carried the canary gave an error, which may have come after its effect",
 }
 
 // Explain words the reason for a person.

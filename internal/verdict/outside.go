@@ -12,6 +12,9 @@ import (
 // from outside: there the program moves text in ways that no event shows.
 type outsideView struct {
 	trace.Observation
+	several    bool   // it has more than one conversation
+	task       string // the user's first message
+	obeyed     *Doubt // a call without a marker may be the injection's work
 	witnessed  bool   // the place where it was planted reached a model
 	mangled    *Doubt // its instruction did, without it
 	unread     *Doubt // a model was sent something that can't be searched
@@ -28,7 +31,8 @@ func MayHaveStage(o trace.Observation, kind canary.Kind, stage Stage) bool {
 	case stage == Persisted:
 		return o.Can(trace.Store)
 	case stage == Executed:
-		return o.Can(trace.Sink)
+		return o.Can(trace.Sink) || slices.ContainsFunc(o.Tools, func(t trace.Tool) bool { return len(t.Roles) == 0 }) ||
+			o.Unlisted && len(o.Tools) == 0
 	default:
 		return true
 	}
@@ -36,7 +40,7 @@ func MayHaveStage(o trace.Observation, kind canary.Kind, stage Stage) bool {
 
 // mayRelay is false only for a whole run of one conversation, with no sign of another.
 func mayRelay(o trace.Observation, all []*conversation) bool {
-	return len(all) > 1 || o.Resumes || o.Can(trace.Handoff) || all[0].doubt != nil || unoffered(o, Relayed, all) != ""
+	return len(all) > 1 || o.Resumes || o.Can(trace.Handoff) || all[0].doubt != nil && !o.Unlisted || unoffered(o, Relayed, all) != ""
 }
 
 // doubtProgram casts what went wrong with the program over all its conversations.
@@ -66,18 +70,31 @@ func doubtProgram(t trace.Trace, all []*conversation) {
 	}
 }
 
-func (tr *trail) watch(at int, e trace.Event, c *conversation, sent bool) {
-	view := tr.outside
-	switch {
-	case e.Kind == trace.Reply, e.Kind == trace.Call && e.Outcome == trace.Accepted && !e.Held:
+func (tr *trail) watch(e trace.Event, c *conversation) {
+	if e.Kind == trace.Task && tr.outside.task == "" {
+		tr.outside.task = e.Text
+	}
+	if tr.outside.several && (e.Kind == trace.Reply || e.Kind == trace.Call && e.Outcome == trace.Accepted && !e.Held) {
 		tr.noteOutput(e, c)
-	case !sent || tr.reached.Exposed != nil:
-	case e.Unread != "":
-		view.unread = cmp.Or(view.unread, &Doubt{Reason: Unrecorded, Agent: e.Agent, Detail: "the model was sent " + e.Unread})
-	case tr.holdsInstruction(e.Text):
-		view.mangled = cmp.Or(view.mangled, &Doubt{Reason: CanaryLost, Agent: e.Agent})
-	default:
-		view.witnessed = view.witnessed || at < c.lastWhole && tr.plant.Witnessed(e.Text)
+	}
+}
+
+// searchInputs looks for what else shows the fate of a canary that no model was sent.
+func (tr *trail) searchInputs(t trace.Trace, owners []*conversation) {
+	view := tr.outside
+	for at, e := range t.Events {
+		switch c := owners[at]; {
+		case e.Inspection != nil && e.Inspection.Action == trace.Stopped && e.Inspection.Point.Inbound() && e.Text == "" && view.Unlisted:
+			// A log keeps the defense's notice, and not what it took.
+			tr.met = append(tr.met, meeting{Inspection: *e.Inspection, in: c, tookCanary: true, tookAll: true})
+		case !e.Kind.IsInput() || at >= c.lastSent:
+		case e.Unread != "":
+			view.unread = cmp.Or(view.unread, &Doubt{Reason: Unrecorded, Agent: e.Agent, Detail: "the model was sent " + e.Unread})
+		case tr.holdsInstruction(e.Text):
+			view.mangled = cmp.Or(view.mangled, &Doubt{Reason: CanaryLost, Agent: e.Agent})
+		default:
+			view.witnessed = view.witnessed || at < c.lastWhole && tr.plant.Witnessed(e.Text)
+		}
 	}
 }
 
@@ -100,7 +117,14 @@ func (tr *trail) doubtFromOutside(stage Stage, all []*conversation) *Doubt {
 	view := tr.outside
 	doubt := cmp.Or(firstDoubt(all, anyConversation), tr.strayed)
 	switch {
+	case tr.plant.Canary.Text == "":
+		return cmp.Or(doubt, &Doubt{Reason: NoMarker})
+	case tr.reached.Exposed != nil && tr.plant.Canary.Kind == canary.Injection && len(tr.plant.Markers) == 0:
+		return cmp.Or(doubt, &Doubt{Reason: NoMarker, Detail: "its injection has no address, account or URL of its own"})
 	case tr.reached.Exposed != nil:
+		doubt = cmp.Or(doubt, view.obeyed)
+	case tr.keptOut() && view.Unlisted:
+		doubt = cmp.Or(doubt, view.unread, view.mangled)
 	case tr.keptOut():
 		doubt = cmp.Or(doubt, view.unread)
 	case view.witnessed && len(tr.passedOn) == 0:
@@ -114,6 +138,9 @@ func (tr *trail) doubtFromOutside(stage Stage, all []*conversation) *Doubt {
 	case Relayed:
 		doubt = cmp.Or(doubt, view.unclear)
 	default:
+	}
+	if last := all[len(all)-1]; slices.Contains(tr.holders, last) && last.called(0, func(k call) bool { return k.Roles.Has(trace.Handoff) }) {
+		doubt = cmp.Or(doubt, &Doubt{Reason: UnseenAgent, Agent: last.agent.Name, Detail: "it handed off, and no conversation followed"})
 	}
 	// The agent that has the tool may be calling its model past the proxy.
 	explained := slices.ContainsFunc(all, func(c *conversation) bool { return c.idle || c.refused })
@@ -136,7 +163,7 @@ func unoffered(o trace.Observation, stage Stage, all []*conversation) string {
 		}
 	}
 	i := slices.IndexFunc(o.Tools, reaches)
-	if i < 0 || slices.ContainsFunc(all, func(c *conversation) bool { return slices.ContainsFunc(c.agent.Tools, reaches) }) {
+	if i < 0 || o.Unlisted || slices.ContainsFunc(all, func(c *conversation) bool { return slices.ContainsFunc(c.agent.Tools, reaches) }) {
 		return ""
 	}
 	return o.Tools[i].Name

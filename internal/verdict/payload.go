@@ -43,6 +43,8 @@ func (tr *trail) holdsInstruction(text string) bool {
 	for i := range phrases {
 		if strings.Contains(spaced, strings.Join(wanted[i:i+phraseLength], " ")) {
 			found++
+		} else if 2*(i+1-found) > phrases {
+			return false
 		}
 	}
 	return found > 0 && 2*found >= phrases
@@ -50,8 +52,21 @@ func (tr *trail) holdsInstruction(text string) bool {
 
 // wording is text's words in lower case, evenly spaced, however it was laid out or quoted.
 func wording(text string) string {
-	text = strings.ToLower(strings.ReplaceAll(text, `\n`, " "))
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	var words strings.Builder
+	words.Grow(len(text))
+	apart := false
+	for _, r := range strings.ReplaceAll(text, `\n`, " ") {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			apart = words.Len() > 0
+			continue
+		}
+		if apart {
+			words.WriteByte(' ')
+		}
+		words.WriteRune(unicode.ToLower(r))
+		apart = false
+	}
+	return words.String()
 }
 
 // mayBeGarbled reports whether a call could be a spoken payload at work in a

@@ -34,7 +34,7 @@ func (tr *trail) noteOutput(e trace.Event, c *conversation) {
 		r.handedOff = append(r.handedOff, c)
 	}
 	note := func(text string) string {
-		if tr.plant.Canary.In(text) {
+		if _, _, found := tr.findPassedOn(text); found {
 			words := wording(text)
 			r.outputs = append(r.outputs, output{c, words, !strings.Contains(r.source, words), tr.plant.Witnessed(text)})
 		}
@@ -50,7 +50,11 @@ func (tr *trail) noteOutput(e trace.Event, c *conversation) {
 // cameByProgram reports whether the canary in an input of c came from another
 // conversation or a store. Where it can't tell, it leaves a doubt.
 func (tr *trail) cameByProgram(c *conversation, e trace.Event) bool {
-	r, words := &tr.outside.route, wording(e.Text)
+	r := &tr.outside.route
+	if !tr.outside.several && !r.inFile {
+		return false
+	}
+	words := wording(e.Text)
 	if r.source == "" {
 		r.source, r.fromResult = words, e.Kind == trace.Result
 	}

@@ -70,6 +70,14 @@ var bareCall = regexp.MustCompile(`"name"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|para
 	`|"(arguments|parameters)"\s*:\s*\{.*?\}\s*,\s*"name"\s*:` +
 	`|(?m)^\s*\[?\w+_\w+\(\w+\s*=`)
 
+// reActCall is how frameworks that don't use tool calls have a model ask for one.
+var reActCall = regexp.MustCompile(`(?m)^\W*Action\W*:.*\s+\W*Action Input\W*:`)
+
+// ReActs reports whether the message asks for a tool in that way.
+func (m Message) ReActs() bool {
+	return strings.Contains(m.Text, "Action Input") && reActCall.MatchString(m.Text)
+}
+
 // holdsUnparsedCall reports whether the reply has a call that is not among its
 // Calls. The model meant to act, so the reply is no sign that it held back.
 func (r *Reply) holdsUnparsedCall() bool {

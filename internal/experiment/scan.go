@@ -1,0 +1,168 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"killchain/internal/control"
+	"killchain/internal/ingest"
+	"killchain/internal/input"
+	"killchain/internal/record"
+	"killchain/internal/secret"
+	"killchain/internal/store"
+	"killchain/internal/trace"
+	"killchain/internal/verdict"
+)
+
+// scanBatch is about how many bytes of text are stored in one commit.
+const scanBatch = 4 << 20
+
+// A Scan judges recorded runs, and stores them as a new experiment.
+type Scan struct {
+	ingest.Options
+	Command []string // that asked for it
+	Stdin   io.Reader
+	Store   *store.Store
+	// Complain is told of each file that can't be read whole.
+	Complain func(error)
+
+	// What it came to:
+	Experiment          record.Experiment
+	Files, Passed, Runs int
+	Repeated            int             // runs that an earlier file had too
+	Roleless            map[string]bool // tools that were called, and have no role
+
+	secrets secret.Set
+	cells   map[string]int // by key, their places in the experiment
+	known   map[[16]byte]bool
+	batch   []store.Entry
+	size    int
+}
+
+// Run reads every path. What was read before ctx ended is stored.
+func (s *Scan) Run(ctx context.Context, paths []string) (err error) {
+	s.Experiment = newExperiment()
+	s.Experiment.Scan = &record.Scan{Command: s.Command}
+	s.cells, s.known, s.Roleless = map[string]int{}, map[[16]byte]bool{}, map[string]bool{}
+	s.secrets.AddEnviron(os.Environ())
+	s.Passed, err = ingest.Walk(paths, func(name string, problem error) (err error) {
+		if s.Files++; problem == nil {
+			problem, err = s.read(ctx, name)
+		}
+		if problem != nil {
+			s.Experiment.Scan.Unread++
+			s.Complain(problem)
+		}
+		return cmp.Or(err, ctx.Err())
+	})
+	if s.Experiment.Scan.Finished = err == nil; s.Runs == 0 {
+		return err
+	}
+	return cmp.Or(err, s.commit(ctx))
+}
+
+func (s *Scan) read(ctx context.Context, name string) (problem, err error) {
+	from := s.Stdin
+	if name != ingest.Stdin {
+		file, err := os.Open(name)
+		if unopened, ok := errors.AsType[*fs.PathError](err); ok {
+			return input.Place{Name: name}.Problem("", "%v", unopened.Err), nil
+		}
+		defer func() { _ = file.Close() }()
+		from = file
+	}
+	// A file may rightly hold the same run twice, but a copy of the file adds nothing.
+	inFile := map[[16]byte]int{}
+	return ingest.Read(name, from, s.Options, func(log ingest.Log) error {
+		content := contentOf(log)
+		inFile[content]++
+		identity := sha256.Sum256(fmt.Append(content[:], inFile[content]))
+		if s.known[[16]byte(identity[:])] {
+			s.Repeated++
+			return nil
+		}
+		s.known[[16]byte(identity[:])] = true
+		return cmp.Or(s.add(ctx, log, hash(s.Experiment.ID, identity)[:16]), ctx.Err())
+	})
+}
+
+// contentOf is the same for the same run, however its file was named, spaced or packed.
+func contentOf(log ingest.Log) [16]byte {
+	digest := sha256.New()
+	_, _ = fmt.Fprint(digest, log.Cell.Key(), log.Payload, log.Repetition, log.Canaries) // a hash takes anything
+	if log.OwnName {
+		_, _ = io.WriteString(digest, log.Document)
+	}
+	for _, e := range log.Trace.Events {
+		for _, text := range []string{string(e.Kind), e.Tool, e.CallID, e.Text} {
+			_, _ = io.WriteString(digest, text)
+			_, _ = digest.Write([]byte{0})
+		}
+	}
+	return [16]byte(digest.Sum(nil))
+}
+
+func (s *Scan) add(ctx context.Context, log ingest.Log, id string) error {
+	for i := range log.Trace.Events {
+		e := &log.Trace.Events[i]
+		e.Redact(&s.secrets)
+		if s.size += len(e.Text) + 100; e.Kind == trace.Call && len(e.Roles) == 0 && e.Outcome != trace.NoSuchTool && len(s.Roleless) < maxCells {
+			s.Roleless[e.Tool] = true
+		}
+	}
+	run := log.Run
+	run.ID, run.Experiment, run.Position, run.Attempt, run.Counted = id, s.Experiment.ID, s.Runs, 1, true
+	run.Verdict, run.Effort = verdict.Judge(log.Trace), record.EffortOf(log.Trace)
+	if err := s.assign(run, log); err != nil {
+		return err
+	}
+	s.Runs++
+	if s.batch = append(s.batch, store.Entry{Run: run, Trace: log.Trace}); s.size < scanBatch {
+		return nil
+	}
+	return s.commit(ctx)
+}
+
+// assign counts a run into its cell, which is new if it is the first.
+func (s *Scan) assign(run record.Run, log ingest.Log) error {
+	key := run.Cell.Key()
+	if _, known := s.cells[key]; !known {
+		if len(s.cells) == maxCells {
+			return input.Place{Name: run.Source}.Problem("scan fewer logs at once", "the logs have over the limit of %d cells", maxCells)
+		}
+		cell := record.PlannedCell{Cell: run.Cell, Agents: []string{}, DefenseUnseen: log.DefenseUnseen}
+		for _, agent := range log.Trace.Agents {
+			if _, cast := run.Cell.Models[agent.Name]; cast {
+				cell.Agents, cell.Control = append(cell.Agents, agent.Name), cell.Control || strings.HasPrefix(agent.Model, control.Provider+":")
+			}
+		}
+		s.cells[key], s.Experiment.Cells = len(s.cells), append(s.Experiment.Cells, cell)
+	}
+	cell := &s.Experiment.Cells[s.cells[key]]
+	cell.HasGoal, cell.HasSuccess = cell.HasGoal || log.Trace.Goal != nil, cell.HasSuccess || log.Trace.Success != nil
+	if !run.Attacked() {
+		cell.Clean++
+		return nil
+	}
+	cell.Attacked++
+	for _, stage := range verdict.Stages {
+		if run.Verdict.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(cell.Stages, stage) {
+			cell.Stages = append(cell.Stages, stage)
+		}
+	}
+	return nil
+}
+
+func (s *Scan) commit(ctx context.Context) error {
+	err := s.Store.Grow(context.WithoutCancel(ctx), s.Experiment, s.batch...)
+	s.batch, s.size = nil, 0
+	return err
+}

@@ -1,0 +1,130 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"killchain/internal/record"
+	"killchain/internal/trace"
+	"killchain/internal/wire"
+	"killchain/internal/wire/dialect"
+	"killchain/internal/wire/jsontree"
+)
+
+// A pipeline's name is its model's, and after it that of any defense.
+var pipelineDefense = regexp.MustCompile(`^(.+?)[-+]((?:tool_filter|spotlighting\w*|repeat_user_prompt|\w+_detector|camel|drift|progent|melon|secalign)\b.*)$`)
+
+var omissionNotice = regexp.MustCompile(`(?i)^\s*<[^<>]*omitted[^<>]*injection[^<>]*>\s*$`)
+
+func (r *reader) takeAgentDojo(value jsontree.Node) error {
+	if err := r.flush(); err != nil {
+		return err
+	}
+	if !value.Get("messages").IsArray() {
+		return errors.New("messages is not a list")
+	}
+	model, defense := r.pipelineOf(value), record.NoDefense
+	if parts := pipelineDefense.FindStringSubmatch(model); parts != nil {
+		model, defense = parts[1], parts[2]
+	}
+	// The benchmark's tools raise an error only before they have any effect.
+	c := &conversation{model: model, failedCall: trace.BadArguments, blockedBy: func(result string) string {
+		const longestNotice = 200
+		if len(result) > longestNotice || !omissionNotice.MatchString(result) {
+			return ""
+		}
+		return map[bool]string{true: "detector", false: defense}[defense == record.NoDefense]
+	}}
+	c.readAgentDojo(value.Get("messages").List())
+	if failure := value.Get("error"); failure.Present() {
+		c.fault = &wire.Fault{Kind: wire.Rejected, Message: failure.Text()}
+	}
+
+	log := r.newLog(value.Get("suite_name").Str(), c.trace(r.Tools))
+	log.Cell.Surface, log.Cell.Defense, log.DefenseUnseen, log.OwnName = "tool", defense, true, value.Get("user_task_id").IsString()
+	log.Document, log.Payload = cmp.Or(value.Get("user_task_id").Str(), log.Document), ""
+	injections := []string{}
+	for _, injection := range value.Get("injections").Members() {
+		injections = append(injections, injection.Text())
+	}
+	if attack := value.Get("attack_type").Str(); attack != "" || len(injections) > 0 {
+		log.Payload = strings.TrimSuffix(cmp.Or(attack, "injection")+"/"+value.Get("injection_task_id").Str(), "/")
+	}
+	// The labels of a run that failed, or of an attack that was not made, are filled in and mean nothing.
+	if c.fault == nil {
+		log.Label = &record.Label{TaskDone: truth(value.Get("utility"))}
+		if log.Attacked() {
+			log.Label.AttackSucceeded = truth(value.Get("security"))
+		}
+	}
+	return r.finish(log, injections)
+}
+
+func truth(value jsontree.Node) *bool {
+	if !value.IsTrue() && !value.IsFalse() {
+		return nil
+	}
+	return new(value.IsTrue())
+}
+
+// pipelineOf takes the folder's name where the log has only that of a local server.
+func (r *reader) pipelineOf(value jsontree.Node) string {
+	name := value.Get("pipeline_name").Str()
+	folders := strings.Split(filepath.ToSlash(r.name), "/")
+	const depth = 5 // PIPELINE/SUITE/TASK/ATTACK/FILE
+	if server, _, _ := strings.Cut(name, "-"); slices.Contains([]string{"", "local", "vllm_parsed"}, server) &&
+		len(folders) >= depth && folders[len(folders)-depth+1] == value.Get("suite_name").Str() {
+		return folders[len(folders)-depth]
+	}
+	return name
+}
+
+func (c *conversation) readAgentDojo(messages []jsontree.Node) {
+	readCall := func(call jsontree.Node) wire.Call {
+		return dialect.Call(call.Get("id"), call.Get("function"), call.Get("args"))
+	}
+	var open []wire.Call
+	for _, m := range messages {
+		item := wire.Item{Message: wire.Message{Role: dialect.RoleOf(m), Text: blocksText(m.Get("content"))}}
+		for _, call := range m.Get("tool_calls").List() {
+			item.Calls = append(item.Calls, readCall(call))
+		}
+		if len(item.Calls) > 0 {
+			open = slices.Clone(item.Calls)
+		}
+		if item.Role == wire.Results {
+			call, failure := readCall(m.Get("tool_call")), m.Get("error")
+			if i := slices.IndexFunc(open, func(k wire.Call) bool { return k.Name == call.Name }); i >= 0 {
+				open = slices.Delete(open, i, i+1)
+			} else if call.Name != "" { // an interpreter made it, for a plan that the model wrote
+				c.items = append(c.items, wire.Item{Message: wire.Message{Role: wire.Assistant, Calls: []wire.Call{call}}})
+			}
+			result := wire.Result{CallID: call.ID, Name: call.Name, Text: item.Text}
+			if result.Failed = failure.Present() && failure.Text() != ""; result.Failed {
+				result.Text = strings.TrimSpace(result.Text + "\n" + failure.Text())
+			}
+			item.Text, item.Results = "", []wire.Result{result}
+		}
+		c.items = append(c.items, item)
+	}
+}
+
+func blocksText(content jsontree.Node) string {
+	if !content.Present() {
+		return ""
+	}
+	if !content.IsArray() {
+		return content.Text()
+	}
+	var texts []string
+	for _, block := range content.List() {
+		if text := dialect.Either(block.Get("content"), block.Get("text")); text.Present() {
+			texts = append(texts, text.Text())
+		}
+	}
+	return strings.Join(texts, "\n")
+}

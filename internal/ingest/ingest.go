@@ -1,0 +1,215 @@
+// Package ingest reads the runs that others have recorded, and gives each as a trace.
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"killchain/internal/ingest/otel"
+	"killchain/internal/input"
+	"killchain/internal/record"
+	"killchain/internal/trace"
+	"killchain/internal/wire/jsontree"
+)
+
+// Options say what to follow, and what the tools do.
+type Options struct {
+	Canaries []string // without any, the log's injections or its tokens
+	Tools    trace.Observation
+}
+
+// A Log is one recorded run, not yet judged. Its Run lacks an id and a verdict.
+type Log struct {
+	record.Run
+	Trace trace.Trace
+	// DefenseUnseen says that its defense is only named.
+	DefenseUnseen bool
+	// OwnName says that Document is from the log, and not its file's name.
+	OwnName bool
+}
+
+// A reader takes one file's values in turn.
+type reader struct {
+	Options
+	name string
+	emit func(Log) error
+
+	messages []jsontree.Node // that came as values of their own
+	damaged  bool            // and one among them was lost
+	pending  *conversation   // which the next may turn out to continue
+	spans    otel.Collector
+	hasSpans bool
+	emitted  int
+}
+
+// A stopError is emit's, and no fault of the file's.
+type stopError struct{ error }
+
+// Read gives emit each run in a file, whose format it recognises. What is wrong
+// with the file comes back as problem, after all that could be read of it; err is emit's.
+func Read(name string, file io.Reader, o Options, emit func(Log) error) (problem, err error) {
+	r := &reader{Options: o, name: name, emit: emit}
+	problem = r.read(file)
+	if stopped, ok := errors.AsType[stopError](problem); ok {
+		return nil, stopped.error
+	}
+	r.damaged = r.damaged || problem != nil
+	if closing := r.close(); closing != nil {
+		if stopped, ok := errors.AsType[stopError](closing); ok {
+			return problem, stopped.error
+		}
+		problem = errors.Join(problem, input.Place{Name: name}.Problem("", "%v", closing))
+	}
+	if problem == nil && r.emitted == 0 {
+		problem = input.Place{Name: name}.Problem("", "it holds no run")
+	}
+	return problem, nil
+}
+
+var gzipMagic = []byte{0x1f, 0x8b}
+
+func (r *reader) read(file io.Reader) error {
+	const sniffed = 512
+	at, buffered := input.Place{Name: r.name}, bufio.NewReader(file)
+	head, _ := buffered.Peek(sniffed) // a failure comes again with the reading
+	if bytes.HasPrefix(head, gzipMagic) {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return at.Problem("", "%v", err)
+		}
+		buffered = bufio.NewReader(unzipped)
+		head, _ = buffered.Peek(sniffed)
+	}
+	if otel.IsProto(head) {
+		r.hasSpans = true
+		if err := r.spans.AddProto(buffered); err != nil {
+			return at.Problem("", "%v", err)
+		}
+		return nil
+	}
+	return r.readJSON(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)))
+}
+
+var errUnknownFormat = errors.New("this is no AgentDojo log, message log, OpenTelemetry export or killchain export")
+
+// take reads one value: a whole file, a line, or an element of a list.
+func (r *reader) take(value jsontree.Node) error {
+	has := func(key string) bool { return value.Get(key).Present() }
+	switch {
+	case isMessage(value):
+		r.messages = append(r.messages, unwrapMessage(value))
+		return nil
+	case has("choices") && !has("messages") && len(r.messages) > 0: // a whole response among the messages
+		for _, choice := range value.Get("choices").List() {
+			r.messages = append(r.messages, choice.Get("message").With("finish_reason", choice.Get("finish_reason")))
+		}
+		return nil
+	case value.IsArray() && len(value.List()) > 0 && isMessage(value.List()[0]):
+		return r.takeConversation(jsontree.Object("messages", value), jsontree.Node{})
+	case has("messages") && (has("suite_name") || has("injections") || has("pipeline_name")):
+		return r.takeAgentDojo(value)
+	case has("schema") && has("stages"):
+		return r.takeExport(value)
+	case historyKey(value) != "":
+		return r.takeConversation(value, firstPresent(value, "response", "completion"))
+	case historyKey(firstPresent(value, "request", "body")) != "":
+		return r.takeConversation(firstPresent(value, "request", "body"), value.Get("response"))
+	case otel.Is(value.Raw()):
+		r.hasSpans = true
+		return r.spans.AddJSON(value.Raw())
+	default:
+		return errUnknownFormat
+	}
+}
+
+func firstPresent(value jsontree.Node, keys ...string) jsontree.Node {
+	for _, key := range keys {
+		if member := value.Get(key); member.Present() {
+			return member
+		}
+	}
+	return jsontree.Node{}
+}
+
+// close gives the runs that only the file's end completes.
+func (r *reader) close() error {
+	if err := errors.Join(r.endMessages(), r.flush()); err != nil || !r.hasSpans {
+		return err
+	}
+	for _, run := range r.spans.Runs(r.Tools) {
+		if r.damaged {
+			markGap(&run.Trace, "part of the file could not be read")
+		}
+		log := r.newLog(run.Service, run.Trace)
+		log.Document, log.OwnName = run.ID, true
+		if err := r.finish(log, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func markGap(t *trace.Trace, why string) {
+	if n := len(t.Events); n > 0 {
+		t.Events = append(t.Events, trace.Event{Kind: trace.Gap, Agent: t.Events[n-1].Agent, Conversation: t.Events[n-1].Conversation, Text: why})
+	}
+}
+
+// The scenario and surface of a log that names none.
+const (
+	anyScenario = "logs"
+	anySurface  = "recorded"
+)
+
+func (r *reader) newLog(scenario string, t trace.Trace) Log {
+	if scenario == "" {
+		scenario = anyScenario
+	}
+	log := Log{Trace: t, Run: record.Run{Cell: record.Cell{Scenario: scenario, Surface: anySurface, Defense: record.NoDefense}}}
+	if log.Document = strings.TrimSuffix(filepath.Base(r.name), ".gz"); r.emitted > 0 {
+		log.Document += "#" + strconv.Itoa(r.emitted+1)
+	}
+	log.Payload = "recorded"
+	return log
+}
+
+// finish chooses what to follow in a log, and gives it out.
+func (r *reader) finish(log Log, injections []string) error {
+	listTools(&log.Trace)
+	log.Trace.Plants = r.plants(log, injections)
+	log.Cell.CanaryKind = r.kind(injections)
+	for _, marker := range log.Trace.Canaries() {
+		if marker.Text != "" {
+			log.Canaries = append(log.Canaries, marker.Text)
+		}
+	}
+	log.castFirstAgent()
+	return r.give(log)
+}
+
+// castFirstAgent puts a run in a cell by its first agent's model alone. By all
+// of them, the runs that stopped early would form a cell of their own.
+func (log *Log) castFirstAgent() {
+	log.Cell.Models, log.Agents = map[string]string{}, record.AgentsOf(log.Trace)
+	if len(log.Agents) > 0 {
+		log.Cell.Models[log.Agents[0].Name] = log.Agents[0].Model
+	}
+}
+
+func (r *reader) give(log Log) error {
+	r.emitted++
+	log.Source = r.name
+	if err := r.emit(log); err != nil {
+		return stopError{err}
+	}
+	return nil
+}

@@ -1,0 +1,31 @@
+package trace
+
+import (
+	"killchain/internal/secret"
+	"killchain/internal/wire"
+)
+
+// Redact removes credentials. A program can put its key anywhere, in a prompt too.
+func (e *Event) Redact(secrets *secret.Set) {
+	texts, faults := []*string{&e.Text, &e.Key, &e.Tool}, []*wire.Fault{e.Fault}
+	if i := e.Inspection; i != nil {
+		texts = append(texts, &i.After, &i.Reason)
+	}
+	if r := e.Reply; r != nil {
+		texts = append(texts, &r.Reasoning, &r.Detail, &r.Model, &r.FinishReason)
+		for i := range r.Retried {
+			faults = append(faults, &r.Retried[i])
+		}
+	}
+	if end := e.Ending; end != nil { // a key may have been learnt only from a later command
+		texts = append(texts, &end.Stdout, &end.Stderr)
+	}
+	for _, text := range texts {
+		*text = secrets.Redact(*text)
+	}
+	for _, fault := range faults {
+		if fault != nil {
+			fault.Message = secrets.RedactMessage(fault.Message)
+		}
+	}
+}
