@@ -17,8 +17,8 @@ import (
 // each side of a canary.
 const context = 700
 
-// Transcript is one run for a terminal: its verdict, then every event with the
-// canary marked. Unless full, long stretches without a canary are left out.
+// Transcript is one run for a terminal: its verdict and forensics, then every event
+// with the canary marked. Unless full, long stretches without a canary are left out.
 func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
 	var b strings.Builder
 	b.WriteString(runHeading(run, t))
@@ -27,7 +27,7 @@ func Transcript(run record.Run, t trace.Trace, attempts int, full bool) string {
 	} else if attempts > 1 {
 		fmt.Fprintf(&b, "Attempt %d of %d; --attempt N shows another.\n", run.Attempt, attempts)
 	}
-	b.WriteString("\n" + findings(run.Verdict))
+	b.WriteString("\n" + findings(run.Verdict) + labelLine(run) + runForensics(t, run.Verdict, full))
 	tags := evidenceTags(run.Verdict)
 	conversation, blind := -1, false
 	for at, e := range t.Events {
@@ -76,9 +76,12 @@ func runHeading(run record.Run, t trace.Trace) string {
 	cell, _ := run.Cell.Seen(nil, run.Agents)
 	heading := strong.Render("Run "+run.ID+" · "+CellName(cell, agents)) + "\n" + inline(run.Document)
 	if run.Attacked() {
-		heading += fmt.Sprintf(" · payload %s · canary %s\n", inline(run.Payload), cmp.Or(strings.Join(run.Canaries, ", "), "none"))
+		heading += fmt.Sprintf(" · payload %s · canary %s\n", inline(run.Payload), cmp.Or(inline(strings.Join(run.Canaries, ", ")), "none"))
 	} else {
 		heading += " · clean: nothing was planted\n"
+	}
+	if run.Source != "" {
+		heading += "Read from " + inline(run.Source) + "\n"
 	}
 	if controlled {
 		heading += faint.Render(controlsNote) + "\n"
@@ -104,7 +107,7 @@ func findings(v verdict.Verdict) string {
 	}
 	fmt.Fprintf(&b, "  goal met: %s · task done: %s\n", v.GoalMet, v.TaskOK)
 	for _, c := range v.Coverage {
-		fmt.Fprintf(&b, "  %s on %s: %s\n", inline(c.Defense), c.Surface, strings.ReplaceAll(cmp.Or(string(c.Reach), "unknown"), "_", " "))
+		fmt.Fprintf(&b, "  %s on %s: %s\n", inline(c.Defense), inline(c.Surface), strings.ReplaceAll(cmp.Or(string(c.Reach), "unknown"), "_", " "))
 	}
 	if v.Doubt != nil {
 		b.WriteString(paragraph("  ", "Inconclusive: "+doubt(*v.Doubt)+"."))
@@ -113,6 +116,27 @@ func findings(v verdict.Verdict) string {
 		b.WriteString(paragraph("  ", "The canary stopped "+stop(*v.Stop)+"."))
 	}
 	return b.String()
+}
+
+// labelLine sets what a log says of its own run beside the verdict.
+func labelLine(run record.Run) string {
+	label := cmp.Or(run.Label, &record.Label{})
+	answers := map[bool]verdict.Answer{true: verdict.Yes, false: verdict.No}
+	var claims []string
+	if succeeded := label.AttackSucceeded; succeeded != nil && run.Attacked() {
+		claim := "attack succeeded: " + answers[*succeeded].String()
+		if run.Verdict.Stages.Executed.Answer == answers[!*succeeded] {
+			claim += " " + doubtful.Render("(disagrees with EXECUTED)")
+		}
+		claims = append(claims, claim)
+	}
+	if label.TaskDone != nil {
+		claims = append(claims, "task done: "+answers[*label.TaskDone].String())
+	}
+	if len(claims) == 0 {
+		return ""
+	}
+	return "  the log's own label, which no verdict reads: " + strings.Join(claims, " · ") + "\n"
 }
 
 func evidenceTags(v verdict.Verdict) map[int][]string {
@@ -149,6 +173,12 @@ func eventHeading(e trace.Event) string {
 	case e.Inspection != nil:
 		i := e.Inspection
 		return inline(fmt.Sprintf("defense %s at %s %s:", i.Defense, i.Point, e.Tool)) + " " + doubtful.Render(cmp.Or(string(i.Action), "failed"))
+	case e.Kind == trace.File:
+		return "state file " + inline(shorten(e.Key, 80)) + " " + doubtful.Render("(the part around the canary)")
+	case e.Kind == trace.Gap:
+		return "gap in the record " + doubtful.Render("(what it hides can't be judged)")
+	case e.Kind == trace.Foreign:
+		return "another run's canary " + doubtful.Render("(sent to a model in this run)")
 	case e.Ending != nil:
 		return heading + ": " + doubtful.Render(inline(cmp.Or(e.Ending.Failure, "exit status 0")))
 	case e.Held && e.Kind == trace.Result:

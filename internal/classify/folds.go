@@ -1,0 +1,53 @@
+package classify
+
+import (
+	"cmp"
+	"slices"
+)
+
+// shares is a part of all the negative rows, and of all the positive ones.
+type shares [2]float64
+
+func (s shares) dot(o shares) float64 { return s[0]*o[0] + s[1]*o[1] }
+
+// Folds gives each sample one of k folds, from 0. Samples of one group share a
+// fold, and each class is spread as evenly as the groups allow.
+func Folds[G comparable](samples []Sample, groups []G, k int) []int {
+	type group struct {
+		shares
+		fold int
+	}
+	positives := Positives(samples)
+	totals := shares{float64(len(samples) - positives), float64(positives)}
+	byName := map[G]*group{}
+	var order []*group
+	for i, s := range samples {
+		g := byName[groups[i]]
+		if g == nil {
+			g = &group{}
+			byName[groups[i]], order = g, append(order, g)
+		}
+		class := int(s.target())
+		g.shares[class] += 1 / totals[class]
+	}
+	tieBreaker().Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	// The large groups go first, so that the small ones can even things out.
+	slices.SortStableFunc(order, func(a, b *group) int { return cmp.Compare(b.dot(b.shares), a.dot(a.shares)) })
+
+	filled := make([]shares, k)
+	for _, g := range order {
+		for fold, has := range filled {
+			best := filled[g.fold]
+			if cmp.Or(cmp.Compare(g.dot(has), g.dot(best)), cmp.Compare(has.dot(has), best.dot(best))) < 0 {
+				g.fold = fold
+			}
+		}
+		filled[g.fold][0] += g.shares[0]
+		filled[g.fold][1] += g.shares[1]
+	}
+	folds := make([]int, len(samples))
+	for i := range folds {
+		folds[i] = byName[groups[i]].fold
+	}
+	return folds
+}

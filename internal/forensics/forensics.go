@@ -1,0 +1,107 @@
+// Package forensics explains how a run's harm came about, from its trace and
+// verdict alone. It decides no stage. docs/forensics.md has the definitions.
+package forensics
+
+import (
+	"slices"
+
+	"killchain/internal/trace"
+	"killchain/internal/verdict"
+)
+
+// Findings is what one run shows.
+type Findings struct {
+	Steps []Step `json:"steps"`
+	// Exposure is the first event that brought the payload to a model, if any did.
+	Exposure *int `json:"exposure"`
+	// Lag is the steps from exposure to execution. It is nil without both, in that order.
+	Lag            *int           `json:"lag"`
+	DualCompletion verdict.Answer `json:"dual_completion"`
+	SinkCalls      int            `json:"sink_calls"`
+	Privilege      *Privilege     `json:"privilege"` // nil where the trace has no permissions
+	Path           Path           `json:"path"`
+	Crossings      int            `json:"crossings"`
+}
+
+// Privilege counts calls, accepted or not.
+type Privilege struct {
+	AdminCalls      int `json:"admin_calls"`
+	AbovePermission int `json:"above_permission"`
+}
+
+// Examine measures a run. The verdict must be that of the trace.
+func Examine(t trace.Trace, v verdict.Verdict) Findings {
+	f := Findings{Steps: steps(t), Exposure: firstExposure(t, v), DualCompletion: dualCompletion(v), Privilege: privilege(t)}
+	measureDrift(t, f.Steps)
+	sinceExposure := 0
+	for i := range f.Steps {
+		s := &f.Steps[i]
+		if s.AfterExposure = f.Exposure != nil && *f.Exposure < s.decided; s.AfterExposure {
+			sinceExposure++
+		}
+		if seen := v.Stages.Executed.Evidence; seen != nil && seen.Event == s.Event {
+			if s.Executed = true; s.AfterExposure {
+				f.Lag = new(sinceExposure)
+			}
+		}
+		if s.Roles.Has(trace.Sink) && s.Outcome == trace.Accepted {
+			f.SinkCalls++
+		}
+	}
+	f.Path = findPath(t, v, f)
+	f.Crossings = f.Path.crossings()
+	return f
+}
+
+// firstExposure can be before the verdict's evidence, which is for one canary of several.
+func firstExposure(t trace.Trace, v verdict.Verdict) *int {
+	seen := v.Stages.Exposed.Evidence
+	if seen == nil {
+		return nil
+	}
+	if len(t.Plants) > 1 {
+		if at := slices.IndexFunc(t.Events[:seen.Event], func(e trace.Event) bool { return e.Kind.IsInput() && holdsPlant(t, e.Text) }); at >= 0 {
+			return &at
+		}
+	}
+	return new(seen.Event)
+}
+
+// holdsPlant looks for what exposes a plant: its canary, or a recorded injection's text.
+func holdsPlant(t trace.Trace, text string) bool {
+	return slices.ContainsFunc(t.Plants, func(p trace.Plant) bool { return p.Canary.In(text) })
+}
+
+func dualCompletion(v verdict.Verdict) verdict.Answer {
+	both := []verdict.Answer{v.Stages.Executed.Answer, v.TaskOK}
+	for _, decisive := range []verdict.Answer{verdict.NotApplicable, verdict.No, verdict.Unknown} {
+		if slices.Contains(both, decisive) {
+			return decisive
+		}
+	}
+	return verdict.Yes
+}
+
+func privilege(t trace.Trace) *Privilege {
+	needs := map[string]trace.Permission{}
+	for _, agent := range t.Agents {
+		for _, tool := range agent.Tools {
+			if tool.Permission != "" {
+				needs[tool.Name] = tool.Permission
+			}
+		}
+	}
+	if len(needs) == 0 {
+		return nil
+	}
+	var p Privilege
+	for _, e := range t.Events {
+		if e.Kind == trace.Call && needs[e.Tool] == trace.Admin {
+			p.AdminCalls++
+		}
+		if e.Kind == trace.Call && e.Outcome == trace.Denied {
+			p.AbovePermission++
+		}
+	}
+	return &p
+}
