@@ -96,13 +96,21 @@ func (a app) addToAppFile(line string) {
 	check(a.t, os.WriteFile(path, append(text, line+"\n"...), 0o600))
 }
 
+// noVerdict is the exit code of a command that judged no run.
+const noVerdict = 3
+
 func (a app) killchain(args ...string) []byte {
+	a.t.Helper()
+	return a.killchainExits([]int{0}, args...)
+}
+
+func (a app) killchainExits(codes []int, args ...string) []byte {
 	a.t.Helper()
 	cmd := exec.CommandContext(a.t.Context(), "killchain", append(args, "--store", "runs.db")...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stderr = a.dir, a.env, &stderr
 	stdout, err := cmd.Output()
-	if err != nil {
+	if !slices.Contains(codes, cmd.ProcessState.ExitCode()) {
 		a.t.Fatalf("%v: %v\n%s%s", cmd.Args, err, stdout, &stderr)
 	}
 	return stdout
@@ -117,6 +125,8 @@ type run struct {
 	Stages    struct{ Exposed, Persisted, Relayed, Executed string }
 	StopCause string `json:"stop_cause"`
 	TaskOK    bool   `json:"task_ok"`
+
+	line string
 }
 
 func (r run) funnel() string {
