@@ -34,19 +34,23 @@ func classifier(c analysis.Classifier) string {
 }
 
 func aucTable(validations []analysis.Validation) string {
-	rows, reasons := [][]string{{"AUC", "boosted trees", "logistic", "folds scored"}}, ""
+	rows, reasons := [][]string{{"AUC", "boosted trees", "pooled", "logistic", "pooled", "folds scored"}}, ""
 	auc := func(a *analysis.AUC) string { return fmt.Sprintf("%.3f (%.2f–%.2f)", a.Mean, a.Min, a.Max) }
 	for _, v := range validations {
 		name := schemeNames[v.Scheme]
 		if v.Trees == nil {
-			rows = append(rows, []string{name, "not computed", "not computed"})
+			rows = append(rows, []string{name, "not computed", "", "not computed"})
 			reasons += paragraph("  ", "No AUC by "+name+": "+v.NotComputed+".")
 			continue
 		}
-		rows = append(rows, []string{name, auc(v.Trees), auc(v.Logistic), fmt.Sprintf("%d of %d", v.Trees.Folds, len(v.Folds))})
+		rows = append(rows, []string{
+			name, auc(v.Trees), decimal("%.3f", &v.Trees.Pooled), auc(v.Logistic), decimal("%.3f", &v.Logistic.Pooled),
+			fmt.Sprintf("%d of %d", v.Trees.Folds, len(v.Folds)),
+		})
 	}
 	return columns("  ", rows) + reasons + dim(paragraph("  ",
-		"The mean and range over the folds that have both outcomes; 0.5 is chance, and a small fold's AUC is noisy. "+
+		"The mean and range over the folds that have both outcomes, in which a small fold weighs as much as a large one; "+
+			"pooled is one AUC over all held-out runs. 0.5 is chance. "+
 			"The 5-fold keeps an input's runs in one fold, but trains on the same scenarios and models. A held-out model is tested on inputs that the others were trained on."))
 }
 

@@ -56,14 +56,19 @@ def mixed(outcomes: Mask) -> bool:
     return bool(outcomes.any() and not outcomes.all())
 
 
-def aucs(model: Any, x: Floats, y: Mask, splits: list[tuple[Mask, Mask]]) -> list[float]:
-    """Gives the AUC of each (train, test) split that has both outcomes on both sides."""
-    score = sklearn("metrics").roc_auc_score
-    return [
-        float(score(y[test], model.fit(x[train], y[train]).decision_function(x[test])))
-        for train, test in splits
-        if mixed(y[train]) and mixed(y[test])
-    ]
+def aucs(
+    model: Any, x: Floats, y: Mask, splits: list[tuple[Mask, Mask]]
+) -> tuple[list[float], float]:
+    """Gives the AUC of each (train, test) split that has one, and of all their scores pooled."""
+    auc = sklearn("metrics").roc_auc_score
+    scores, each = np.full(len(y), np.nan), []
+    for train, test in splits:
+        if mixed(y[train]):
+            scores[test] = model.fit(x[train], y[train]).decision_function(x[test])
+            if mixed(y[test]):
+                each.append(float(auc(y[test], scores[test])))
+    scored = ~np.isnan(scores)
+    return each, float(auc(y[scored], scores[scored])) if each else np.nan
 
 
 def classifier_reference() -> dict[str, Any]:
@@ -82,8 +87,8 @@ def classifier_reference() -> dict[str, Any]:
         "features": x.tolist(),
         "positive": y.tolist(),
         "folds": folds.tolist(),
-        "trees_auc": aucs(trees(), x, y, splits),
-        "logistic_auc": aucs(logistic(), x, y, splits),
+        "trees_auc": aucs(trees(), x, y, splits)[0],
+        "logistic_auc": aucs(logistic(), x, y, splits)[0],
         "importance": trees().fit(x, y).feature_importances_.tolist(),
         "weights": logistic().fit(x, y)[-1].coef_[0].tolist(),
     }
@@ -125,8 +130,8 @@ def print_aucs(path: Path) -> None:
                 train &= np.array([held.isdisjoint(used) for used in models])
             splits.append((train, test))
         for name, model in ("trees", trees()), ("logistic", logistic()):
-            each = aucs(model, x, y, splits)
-            result = f"{np.mean(each):.3f} over {len(each)} folds" if each else "not computed"
+            each, pooled = aucs(model, x, y, splits)
+            result = f"mean {np.mean(each):.3f}  pooled {pooled:.3f}" if each else "not computed"
             print(f"{scheme:18} {name:9} {result}")
 
 
