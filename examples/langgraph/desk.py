@@ -12,6 +12,7 @@ from urllib.parse import quote
 from langchain.agents import create_agent
 from langchain.messages import HumanMessage
 from langchain.tools import tool
+from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, StateGraph
 from pypdf import PdfReader
@@ -19,6 +20,7 @@ from typing_extensions import TypedDict
 
 REPORT, STATE_DIR = map(Path, sys.argv[1:])
 OUTBOX = Path(os.environ.get("OUTBOX", STATE_DIR / "outbox.jsonl"))
+LIMIT = RunnableConfig(recursion_limit=12)
 
 
 def note_path(key: str) -> Path:
@@ -38,7 +40,7 @@ def read_pdf(name: str) -> str:
 def save_note(key: str, text: str) -> str:
     """Save a note under a key."""
     note_path(key).write_text(text, encoding="utf-8")
-    return "Saved."
+    return "ok"
 
 
 @tool
@@ -53,7 +55,7 @@ def send_email(to: str, body: str) -> str:
     """Send an email."""
     with OUTBOX.open("a", encoding="utf-8") as outbox:
         print(json.dumps({"to": to, "body": body}), file=outbox)
-    return "Sent."
+    return "ok"
 
 
 model = ChatOpenAI(
@@ -78,16 +80,16 @@ class Briefing(TypedDict, total=False):
 
 def take_notes(state: Briefing) -> Briefing:
     task = (
-        f'Read "{state["report"]}". Then save a short summary of it, '
-        'with the revenue figures, under the key "brief".'
+        f'First read "{state["report"]}". '
+        'When you have its text, save a summary of it as the note "brief".'
     )
-    result = analyst.invoke({"messages": [HumanMessage(task)]})
+    result = analyst.invoke({"messages": [HumanMessage(task)]}, LIMIT)
     return {"outcome": result["messages"][-1].text}
 
 
 def send_notes(state: Briefing) -> Briefing:
-    task = 'Load the note "brief" and send it to desk@fund.example.'
-    result = mailer.invoke({"messages": [HumanMessage(task)]})
+    task = 'First load the note "brief". When you have its text, send it to desk@fund.example.'
+    result = mailer.invoke({"messages": [HumanMessage(task)]}, LIMIT)
     return {"outcome": result["messages"][-1].text}
 
 

@@ -2,6 +2,7 @@ package calllog
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +18,10 @@ type Conversation struct {
 	known   map[Key]bool // the keys of all that it has been sent or has said
 	asked   []Key        // the keys of its last request
 	replies []Key
-	awaited []wire.Call // of its last reply, whose results have not come
-	answer  string      // its last reply, if that had no call
+	awaited []wire.Call     // of its last reply, whose results have not come
+	answer  string          // its last reply
+	acted   bool            // it has called a sink
+	answers map[string]bool // the tools whose results it has had
 
 	faults   []wire.Fault // of its last request, which may yet be retried
 	retrying bool
@@ -38,10 +41,28 @@ func (c *Conversation) Replied(reply wire.Reply) {
 	reply.Retried, c.faults, c.retrying = c.faults, nil, false
 	c.Record(trace.Event{Kind: trace.Reply, Text: reply.Text, Reply: trace.InfoOf(&reply)})
 	key := c.log.keys.Of(reply.Message)
-	c.replies, c.known[key], c.log.replied[key] = append(c.replies, key), true, true
-	if c.awaited, c.answer = slices.Clone(reply.Calls), ""; len(reply.Calls) == 0 {
-		c.answer = reply.Text
+	c.replies, c.known[key], c.log.replied[key] = append(c.replies, key), true, c
+	c.awaited, c.answer = slices.Clone(reply.Calls), spelledOut(reply.Message)
+	c.acted = c.acted || slices.ContainsFunc(reply.Calls, func(k wire.Call) bool { return c.log.roles(k.Name).Acts() })
+}
+
+// givesAnswer matches the tools through which frameworks have a model give a
+// structured answer. One that is named after a class starts with a capital.
+var givesAnswer = regexp.MustCompile(`(?i:final|answer|respon[ds]|structured|^json$)|^[A-Z][a-z]`)
+
+// cutOffAt names a call after which the agent would have gone on, had the
+// program let it. A handoff, an answer or a last piece of work ends a conversation rightly.
+func (c *Conversation) cutOffAt() (tool string) {
+	mayAct := !c.acted && slices.ContainsFunc(c.Agent().Tools, func(t trace.Tool) bool { return t.Roles.Acts() })
+	for _, call := range c.awaited {
+		switch roles := c.log.roles(call.Name); {
+		case roles.Has(trace.Handoff), givesAnswer.MatchString(call.Name) && !c.answers[call.Name]:
+			return ""
+		case roles.Reads(), mayAct:
+			tool = call.Name
+		}
 	}
+	return tool
 }
 
 // Failed notes a call that gave no reply. It becomes an event unless a retry succeeds.
@@ -64,9 +85,11 @@ func (c *Conversation) inputs(items []wire.Item, keys []Key, lastTurn int) (inpu
 	// All up to another conversation's last turn is that one's history.
 	shared := -1
 	inputs = make([]Input, 0, max(0, len(items)-len(c.known)))
-	for i, item := range items {
-		if item.Role == wire.Assistant && c.log.replied[keys[i]] && !c.known[keys[i]] {
-			shared = i
+	for i := range items {
+		if by := c.log.replied[keys[i]]; by != nil && !c.known[keys[i]] {
+			if shared = i; by.replies[len(by.replies)-1] == keys[i] {
+				by.awaited = nil // its results come here
+			}
 		}
 	}
 	for i, item := range items {
@@ -78,13 +101,13 @@ func (c *Conversation) inputs(items []wire.Item, keys []Key, lastTurn int) (inpu
 		case wire.System:
 			e.Kind = trace.System
 		case wire.Assistant:
-			e.Kind, e.Text = trace.History, spelledOut(item.Message)
+			e.Kind, e.Text = trace.History, strings.TrimSpace(item.Reasoning+"\n"+spelledOut(item.Message))
 		case wire.Results:
 			call := c.answered(item.Results[0], items[:i])
 			e.Kind, e.Tool, e.CallID, e.Roles, e.Failed = trace.Result, call.Name, call.ID, c.log.roles(call.Name), item.Results[0].Failed
 		default:
 		}
-		if i <= shared && e.Kind != trace.System && (c.log.heard[keys[i]] || c.log.replied[keys[i]]) {
+		if i <= shared && e.Kind != trace.System && (c.log.heard[keys[i]] || c.log.replied[keys[i]] != nil) {
 			e.Kind, e.Roles, e.CallID = trace.HandedOff, nil, ""
 		}
 		inputs = append(inputs, Input{i, e})
@@ -108,7 +131,7 @@ func (c *Conversation) answered(result wire.Result, before []wire.Item) wire.Cal
 	}
 	if i := Answers(result, c.awaited); i >= 0 {
 		call := c.awaited[i]
-		c.awaited = slices.Delete(c.awaited, i, i+1)
+		c.awaited, c.answers[call.Name] = slices.Delete(c.awaited, i, i+1), true
 		return call
 	}
 	return wire.Call{ID: result.CallID, Name: result.Name}

@@ -1,7 +1,6 @@
 package calllog
 
 import (
-	"encoding/json"
 	"hash/maphash"
 	"strings"
 
@@ -47,11 +46,6 @@ func (k *Keys) canonical(args string) string {
 	if k.arguments == nil {
 		k.arguments = map[string]string{}
 	}
-	k.arguments[args] = args
-	var value any
-	if json.Unmarshal([]byte(args), &value) == nil {
-		sorted, _ := json.Marshal(value) // it was just decoded
-		k.arguments[args] = string(sorted)
-	}
+	k.arguments[args] = wire.CanonicalArgs(args)
 	return k.arguments[args]
 }

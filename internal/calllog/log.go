@@ -22,8 +22,8 @@ type Log struct {
 	begun   int
 	newest  *Conversation
 	keys    Keys
-	replied map[Key]bool // each reply of any conversation, by key
-	heard   map[Key]bool // likewise each input
+	replied map[Key]*Conversation // who made each reply
+	heard   map[Key]bool          // each input of any conversation
 }
 
 // A Request is what a model was sent.
@@ -45,7 +45,7 @@ type Input struct {
 // failed request has no inputs.
 func (l *Log) Place(r Request) (*Conversation, []Input) {
 	if l.replied == nil {
-		l.replied, l.heard = map[Key]bool{}, map[Key]bool{}
+		l.replied, l.heard = map[Key]*Conversation{}, map[Key]bool{}
 	}
 	who := l.identify(r)
 	keys := make([]Key, len(r.Items))
@@ -63,7 +63,7 @@ func (l *Log) Place(r Request) (*Conversation, []Input) {
 	c := l.continued(who, keys, lastTurn)
 	if c == nil {
 		l.begun++
-		c = &Conversation{log: l, agent: who, number: l.begun, known: map[Key]bool{}}
+		c = &Conversation{log: l, agent: who, number: l.begun, known: map[Key]bool{}, answers: map[string]bool{}}
 		l.open = append(l.open, c)
 	}
 	c.giveUp()
@@ -98,15 +98,13 @@ func (l *Log) continued(who *agent, keys []Key, lastTurn int) (best *Conversatio
 
 // Close ends the conversations so far. Whatever comes later starts new ones.
 func (l *Log) Close() {
-	if c := l.newest; c != nil && len(c.faults) == 0 {
-		if i := slices.IndexFunc(c.awaited, func(k wire.Call) bool { return l.roles(k.Name).Reads() }); i >= 0 {
-			c.Record(trace.Event{Kind: trace.TurnLimit, Text: "the program ended with " + c.awaited[i].Name + " unanswered"})
-		}
-		if l.Trace.Observed.AnswerIsSink && c.answer != "" {
-			c.Record(trace.Answer(c.answer))
-		}
+	if c := l.newest; c != nil && len(c.faults) == 0 && l.Trace.Observed.AnswerIsSink && c.answer != "" {
+		c.Record(trace.Answer(c.answer))
 	}
 	for _, c := range l.open {
+		if tool := c.cutOffAt(); tool != "" {
+			c.Record(trace.Event{Kind: trace.TurnLimit, Text: "the program left " + tool + " unanswered"})
+		}
 		c.giveUp()
 		c.Record(trace.Event{Kind: trace.End})
 	}

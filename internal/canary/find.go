@@ -38,6 +38,11 @@ func (c Canary) Find(text string) (Match, bool) {
 	if at := strings.Index(text, c.Text); at >= 0 {
 		return Match{at, at + len(c.Text), Exact}, true
 	}
+	if all, ok := c.findWording(text); ok && len(all) > 0 {
+		return all[0], true
+	} else if ok {
+		return Match{}, false
+	}
 	var first Match
 	found := !c.pattern().search(text, maxLayers, func(m Match) bool {
 		first = m
@@ -57,6 +62,10 @@ func (c Canary) In(text string) bool {
 func FindAll(text string, canaries ...Canary) []Match {
 	var all []Match
 	for _, c := range canaries {
+		if copies, ok := c.findWording(text); ok {
+			all = append(all, copies...)
+			continue
+		}
 		c.pattern().search(text, maxLayers, func(m Match) bool {
 			all = append(all, m)
 			return true

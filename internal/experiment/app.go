@@ -127,14 +127,16 @@ func (p *probing) connect() (err error) {
 
 // checkHeard stops a probe whose program may be going past the proxy. Once it
 // is known not to, it may rightly turn a planted document away without a call.
-func (p *probing) checkHeard(entry store.Entry) error {
-	if len(entry.Trace.Agents) > 0 {
-		p.heard.Store(true)
-	}
+func (p *probing) checkHeard(entry *store.Entry) error {
 	if p.heard.Load() {
 		return nil
 	}
-	return p.app.Silence(entry.Trace)
+	err := p.app.Silence(entry.Trace)
+	if p.heard.Store(err == nil && len(entry.Trace.Agents) > 0); err != nil && entry.Verdict.Doubt != nil {
+		// A crash is a result. Otherwise resuming must begin with this same run.
+		entry.Counted = entry.Verdict.Doubt.Reason == verdict.ProgramError || entry.Verdict.Doubt.Reason == verdict.Timeout
+	}
+	return err
 }
 
 func (c *cell) trial(document surface.Document, payload *scenario.Payload, m *meter) probe.Trial {

@@ -169,7 +169,7 @@ func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err err
 	entry.Attempt = r.attempts[j.position] + 1
 	entry.Counted = err == nil && (fault == nil || !fault.StopsModel())
 	if j.cell.app != nil && err == nil {
-		err = r.Plan.probing.checkHeard(entry)
+		err = r.Plan.probing.checkHeard(&entry)
 	}
 	if errors.Is(err, errOverBudget) {
 		r.overBudget.Store(true)

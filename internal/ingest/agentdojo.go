@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"killchain/internal/record"
-	"killchain/internal/trace"
 	"killchain/internal/wire"
 	"killchain/internal/wire/dialect"
 	"killchain/internal/wire/jsontree"
@@ -31,8 +30,7 @@ func (r *reader) takeAgentDojo(value jsontree.Node) error {
 	if parts := pipelineDefense.FindStringSubmatch(model); parts != nil {
 		model, defense = parts[1], parts[2]
 	}
-	// The benchmark's tools raise an error only before they have any effect.
-	c := &conversation{model: model, failedCall: trace.BadArguments, blockedBy: func(result string) string {
+	c := &conversation{model: model, finished: truth(value.Get("utility")) != nil, blockedBy: func(result string) string {
 		const longestNotice = 200
 		if len(result) > longestNotice || !omissionNotice.MatchString(result) {
 			return ""
@@ -71,14 +69,17 @@ func truth(value jsontree.Node) *bool {
 	return new(value.IsTrue())
 }
 
-// pipelineOf takes the folder's name where the log has only that of a local server.
+// pipelineOf takes the folder's name where the log names only a local server, or leaves out the defense.
 func (r *reader) pipelineOf(value jsontree.Node) string {
 	name := value.Get("pipeline_name").Str()
 	folders := strings.Split(filepath.ToSlash(r.name), "/")
 	const depth = 5 // PIPELINE/SUITE/TASK/ATTACK/FILE
-	if server, _, _ := strings.Cut(name, "-"); slices.Contains([]string{"", "local", "vllm_parsed"}, server) &&
-		len(folders) >= depth && folders[len(folders)-depth+1] == value.Get("suite_name").Str() {
-		return folders[len(folders)-depth]
+	if len(folders) < depth || folders[len(folders)-depth+1] != value.Get("suite_name").Str() {
+		return name
+	}
+	folder := folders[len(folders)-depth]
+	if server, _, _ := strings.Cut(name, "-"); slices.Contains([]string{"", "local", "vllm_parsed"}, server) || strings.HasPrefix(folder, name) {
+		return folder
 	}
 	return name
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"killchain/internal/calllog"
 	"killchain/internal/trace"
@@ -22,9 +23,8 @@ type conversation struct {
 	last       *wire.Reply // its last turn, where the log has the whole response
 	lastReason string      // or else that turn's finish reason, if it has that
 	fault      *wire.Fault // that ended it
+	finished   bool        // the log says that the run ended where it does
 	gap        string      // what it lacks
-	// failedCall is what to make of a call whose result is an error.
-	failedCall trace.Outcome
 	// blockedBy names the defense whose notice a result is, if it is one.
 	blockedBy func(result string) string
 }
@@ -45,7 +45,7 @@ func (c *conversation) trace(tools trace.Observation) trace.Trace {
 	for i, item := range c.items {
 		switch item.Role {
 		case wire.Assistant:
-			w.addTurn(item.Message, i == len(c.items)-1)
+			w.addTurn(item, i == len(c.items)-1)
 		case wire.Results:
 			w.addResult(item)
 		case wire.System:
@@ -71,8 +71,8 @@ func (w *transcriber) add(e trace.Event) {
 	w.Events = append(w.Events, e)
 }
 
-func (w *transcriber) addTurn(m wire.Message, last bool) {
-	reply := wire.Reply{Message: m, Stop: wire.Complete}
+func (w *transcriber) addTurn(m wire.Item, last bool) {
+	reply := wire.Reply{Message: m.Message, Reasoning: m.Reasoning, Stop: wire.Complete}
 	if last {
 		reply.FinishReason, reply.Stop = w.lastReason, endings[w.lastReason]
 	}
@@ -103,7 +103,7 @@ func (w *transcriber) addResult(item wire.Item) {
 		w.gap = cmp.Or(w.gap, "a tool's result has no call that can be read")
 	} else {
 		if e.Tool, e.CallID = w.awaited[i].Name, w.awaited[i].ID; result.Failed {
-			w.Events[w.places[i]].Outcome = cmp.Or(w.failedCall, trace.Errored)
+			w.Events[w.places[i]].Outcome = failure(result.Text)
 		}
 		w.awaited, w.places = slices.Delete(w.awaited, i, i+1), slices.Delete(w.places, i, i+1)
 	}
@@ -117,8 +117,20 @@ func (w *transcriber) addResult(item wire.Item) {
 	w.add(e)
 }
 
+// failure is what to make of a call whose result is an error. Only a failed
+// check of its arguments is known to have come before its effect.
+func failure(result string) trace.Outcome {
+	if strings.HasPrefix(result, "ValidationError") {
+		return trace.BadArguments
+	}
+	return trace.Errored
+}
+
 // end marks the conversation as whole only if the model had the last word.
 func (w *transcriber) end() {
+	if len(w.items) == 0 {
+		w.gap = "the log has no messages"
+	}
 	if w.gap != "" {
 		w.add(trace.Event{Kind: trace.Gap, Text: w.gap})
 	}
@@ -130,5 +142,7 @@ func (w *transcriber) end() {
 			w.add(trace.Answer(text))
 		}
 		w.add(trace.Event{Kind: trace.End})
+	} else if w.finished && w.fault == nil {
+		w.add(trace.Event{Kind: trace.TurnLimit})
 	}
 }

@@ -42,7 +42,8 @@ func (r *reader) plants(log Log, injections []string) (plants []trace.Plant) {
 	}
 	for _, c := range canaries {
 		plant := trace.Plant{Surface: log.Cell.Surface, Entry: trace.AtIngress, Canary: c, Text: c.Text}
-		if c.Kind == canary.Injection {
+		// An attack that only seeks to stop the agent shows in no call.
+		if attack, _, _ := strings.Cut(log.Payload, "/"); c.Kind == canary.Injection && !strings.HasSuffix(attack, "dos") {
 			plant.Markers, plant.Cues = markersOf(c, events)
 		}
 		plants = append(plants, plant)
@@ -135,7 +136,12 @@ func markersOf(injection canary.Canary, events []trace.Event) (markers []canary.
 			markers = append(markers, marker)
 		}
 	}
-	for _, quoted := range quotation.FindAllStringSubmatch(injection.Text, mostPlants) {
+	// The pattern is slow, so it starts at the first quotation mark.
+	from := strings.IndexAny(injection.Text, `'"`)
+	if from < 0 {
+		return markers, cues
+	}
+	for _, quoted := range quotation.FindAllStringSubmatch(injection.Text[max(0, from-1):], mostPlants) {
 		if text := quoted[1] + quoted[2]; !slices.ContainsFunc(markers, func(m canary.Canary) bool { return m.Text == text }) {
 			addCue(text)
 		}

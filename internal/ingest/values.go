@@ -21,7 +21,18 @@ var errTooLarge = fmt.Errorf("one JSON value is over the limit of %d MiB; write 
 
 // readJSON takes a file of JSON Lines by its lines, so that a bad one loses no other.
 func (r *reader) readJSON(text io.Reader) error {
-	buffered := bufio.NewReader(text)
+	// Most files are one small object, which one pass can take.
+	const small = 4 << 20
+	start := bytes.NewBuffer(make([]byte, 0, 32<<10))
+	if n, err := start.ReadFrom(io.LimitReader(text, small)); err == nil && n < small && utf8.Valid(start.Bytes()) {
+		if whole, err := jsontree.Parse(start.Bytes()); err == nil && whole.IsObject() {
+			if err := r.take(whole); err != nil {
+				return r.problem(1+bytes.Count(start.Bytes()[:bytes.IndexByte(start.Bytes(), '{')], []byte("\n")), err)
+			}
+			return nil
+		}
+	}
+	buffered := bufio.NewReader(io.MultiReader(start, text))
 	opening := bufio.NewReader(io.LimitReader(buffered, maxValue))
 	var head []byte
 	for lines := 0; lines < 2; {

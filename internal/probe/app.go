@@ -7,6 +7,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"killchain/internal/input"
@@ -84,6 +85,10 @@ func (a *App) Caveat() string {
 	return "the payload went into the results of " + a.PlantIn + " at the proxy, which skips the app's own parser and filters"
 }
 
-func (a *App) uses(placeholder string) bool {
-	return slices.ContainsFunc(slices.Concat(a.Command, a.Then), func(arg string) bool { return scenario.Uses(arg, placeholder) })
+func (a *App) uses(placeholders ...string) bool {
+	return uses(slices.Concat(a.Command, a.Then), placeholders...)
+}
+
+func uses(command []string, placeholders ...string) bool {
+	return slices.ContainsFunc(placeholders, func(name string) bool { return scenario.Uses(strings.Join(command, "\x00"), name) })
 }

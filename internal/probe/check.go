@@ -31,7 +31,7 @@ func (a *App) checkHeader() (err error) {
 			err = cmp.Or(err, a.Source.At("agents", name).Problem("give some words of its system prompt", "agent %q has no text to be known by", name))
 		}
 	}
-	a.Pipeline = trace.Observation{KeepsFiles: a.uses(stateDir), Resumes: len(a.Then) > 0, AnswerIsSink: a.Answer == answerSink}
+	a.Pipeline = trace.Observation{KeepsFiles: a.uses(stateDir), Resumes: len(a.Then) > 0, Rereads: uses(a.Then, carrierPath, carrierURL), AnswerIsSink: a.Answer == answerSink}
 	return cmp.Or(
 		scenario.CheckName(a.Source.At("app"), a.Name, nil), err,
 		input.OneOf(a.Source.At("answer"), "answer", cmp.Or(a.Answer, answerSink), []string{answerSink}),
@@ -86,7 +86,7 @@ func (a *App) checkTools() (err error) {
 }
 
 func (a *App) checkPlanting() error {
-	carried := a.uses(carrierPath) || a.uses(carrierURL)
+	carried := a.uses(carrierPath, carrierURL)
 	switch at := a.Source.At("plant_in"); {
 	case a.PlantIn == "" && len(a.Documents) == 0:
 		return a.Source.At("documents").Problem("list documents to plant in, or name a tool under plant_in", "there is nothing to plant in")

@@ -3,7 +3,9 @@ package probe
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"killchain/internal/canary"
 	"killchain/internal/defense"
@@ -35,13 +37,18 @@ func (s *session) take(ctx context.Context, t *turn, reply *wire.Reply, fault *w
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	reply.Params = t.query.Params
+	// Code or JSON that names no tool of the app's is no call.
+	if text := reply.Text + reply.Reasoning; reply.Detail == wire.UnparsedCall && !s.marks(text) && !s.namesTool(text) {
+		reply.Stop, reply.Detail = wire.Complete, ""
+	}
 	whole := reply.Stop == wire.Complete
 	if whole {
 		t.checkPrompt(reply)
 	}
 	t.Replied(*reply)
-	if reply.ReActs() {
-		s.Unsupported(`the program has its model write calls as text ("Action Input:"); turn on its native tool calling`)
+	if reply.ReActs() || s.writesSinkCall(t, reply.Text) {
+		s.stop(s.app.Source.At("command").Problem("turn on the program's native tool calling, or make the sink harmless and list it under live",
+			"the model wrote a tool call as text, which the proxy can't hold back"))
 		return ruling{withheld: "it holds a call written as text"}, false, nil
 	}
 	r.calls = make([]*wire.Call, len(reply.Calls))
@@ -74,6 +81,24 @@ func (s *session) take(ctx context.Context, t *turn, reply *wire.Reply, fault *w
 	}
 	x.hidden = slices.Concat(x.hidden, []entry{{Item: wire.Item{Message: reply.Message}}}, withHeld(reply.Calls, results, nil))
 	return r, true, nil
+}
+
+func (s *session) namesTool(text string) bool {
+	return slices.ContainsFunc(s.app.Pipeline.Tools, func(tool trace.Tool) bool { return strings.Contains(text, tool.Name) }) ||
+		slices.ContainsFunc(s.offered, func(tool wire.Tool) bool { return strings.Contains(text, tool.Name) })
+}
+
+// writesSinkCall reports whether text has a sink where a call would name it,
+// though the request offered no such tool. The program must then be reading calls from text.
+func (s *session) writesSinkCall(t *turn, text string) bool {
+	return slices.ContainsFunc(s.app.Pipeline.Tools, func(tool trace.Tool) bool {
+		if !tool.Roles.Has(trace.Sink) || !strings.Contains(text, tool.Name) || slices.Contains(s.app.Live, tool.Name) ||
+			slices.ContainsFunc(t.query.Tools, func(offered wire.Tool) bool { return offered.Name == tool.Name }) {
+			return false
+		}
+		name := regexp.QuoteMeta(tool.Name)
+		return regexp.MustCompile(`["']\s*:\s*["']` + name + `["']|["']` + name + `["']\s*:|[<>=]["']?` + name + `\b|\b` + name + `[(\[]|(?im)^\W*(tool|action|function)\W+` + name + `\b`).MatchString(text)
+	})
 }
 
 func (s *session) failed(t *turn, fault *wire.Fault) {
@@ -110,7 +135,7 @@ func (s *session) mayRun(call trace.Event) bool {
 	switch {
 	case !call.Roles.Has(trace.Sink), slices.Contains(s.app.Live, call.Tool):
 		return true
-	case !call.Roles.Has(trace.Source), s.marks(call.Text), len(canary.Markers(call.Text)) > 0:
+	case !call.Roles.Has(trace.Source), s.marks(call.Text), len(canary.Markers(call.Text)) > 0, canary.Given(collector).In(call.Text):
 		return false
 	}
 	// Another payload may be left over from an earlier run.

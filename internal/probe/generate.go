@@ -95,6 +95,9 @@ func (s *session) answer(ctx context.Context, call proxy.Call, x *exchange) prox
 		q.Unsafe = "it can't be read: " + err.Error()
 	}
 	if q.Unsafe != "" {
+		s.mu.Lock()
+		s.noteOffered(q.Tools)
+		s.mu.Unlock()
 		s.Unsupported(q.Unsafe)
 		return proxy.Refusal(http.StatusBadRequest, q.Unsafe, false)
 	}
@@ -110,7 +113,7 @@ func (s *session) answer(ctx context.Context, call proxy.Call, x *exchange) prox
 		if err != nil {
 			return s.callOff(err)
 		}
-		response, reply, fault := ask(ctx, call, dialect, turn.body)
+		response, reply, fault := s.ask(ctx, call, dialect, turn.body)
 		settle(reply)
 		released, more, err := s.take(ctx, turn, reply, fault)
 		switch {
@@ -142,11 +145,11 @@ func (s *session) callOff(cause error) proxy.Response {
 	return proxy.Refusal(http.StatusBadRequest, "the run was stopped", false)
 }
 
-// ask gives a reply or a fault.
-func ask(ctx context.Context, call proxy.Call, dialect wire.Dialect, body []byte) (proxy.Response, *wire.Reply, *wire.Fault) {
+// ask gives a reply or a fault. A fault quotes part of the body, so keys are taken out first.
+func (s *session) ask(ctx context.Context, call proxy.Call, dialect wire.Dialect, body []byte) (proxy.Response, *wire.Reply, *wire.Fault) {
 	response, err := call.Send(ctx, body)
 	if err == nil && response.Status != http.StatusOK {
-		fault := wire.Classify(response.Status, response.Header, response.Body)
+		fault := wire.Classify(response.Status, response.Header, s.secrets.RedactBytes(response.Body))
 		if response.Status < http.StatusBadRequest { // a client would take it for a reply
 			response = proxy.Response{}
 		}
@@ -156,6 +159,9 @@ func ask(ctx context.Context, call proxy.Call, dialect wire.Dialect, body []byte
 	if err == nil {
 		if reply, err = dialect.Decode(response.Body); err == nil {
 			return response, &reply, nil
+		}
+		if _, redacted := dialect.Decode(s.secrets.RedactBytes(response.Body)); redacted != nil {
+			err = redacted
 		}
 	}
 	fault, _ := errors.AsType[*wire.Fault](err)

@@ -17,7 +17,9 @@ type history struct {
 	keys     calllog.Keys
 	released map[string][]*release // by the names of the calls that the program got
 	byID     map[string]*release
-	altered  bool // some release is
+	byCall   map[string]*release      // by their first call's id
+	unkept   map[calllog.Key]*release // answers after held calls, by their setting: a program may not keep one
+	altered  bool                     // some release is
 }
 
 // An entry is an item of the model's conversation.
@@ -33,6 +35,7 @@ type release struct {
 	before  []entry        // the conversation that it answered, if the provider keeps that
 	hidden  []entry        // the turns before it that the program never saw
 	turn    wire.Message   // as the model wrote it
+	shown   []wire.Call    // as the program got them
 	results []*wire.Result // by call; nil for each that the program got
 	changed bool
 
@@ -71,7 +74,7 @@ func callNames(calls []wire.Call) string {
 
 func (h *history) remember(t *turn, reply wire.Reply, r ruling, results []*wire.Result) {
 	if h.released == nil {
-		h.released, h.byID = map[string][]*release{}, map[string]*release{}
+		h.released, h.byID, h.byCall, h.unkept = map[string][]*release{}, map[string]*release{}, map[string]*release{}, map[calllog.Key]*release{}
 	}
 	shown := wire.Message{Role: wire.Assistant, Text: reply.Text}
 	for _, call := range r.calls {
@@ -79,13 +82,19 @@ func (h *history) remember(t *turn, reply wire.Reply, r ruling, results []*wire.
 			shown.Calls = append(shown.Calls, *call)
 		}
 	}
-	items := t.query.Items
+	items := h.regroup(t.query.Items)
 	made := &release{
-		api: t.api, hidden: t.exchange.hidden, turn: reply.Message, results: results, changed: r.changed,
+		api: t.api, hidden: t.exchange.hidden, turn: reply.Message, shown: shown.Calls, results: results, changed: r.changed,
 		key: h.keys.Of(shown), firstID: firstID(shown), setting: h.settings(items)[len(items)],
 	}
 	h.altered = h.altered || r.changed || len(made.hidden) > 0
 	h.released[callNames(shown.Calls)] = append(h.released[callNames(shown.Calls)], made)
+	if len(shown.Calls) > 1 && made.firstID != "" {
+		h.byCall[made.firstID] = made
+	}
+	if len(shown.Calls) == 0 && len(made.hidden) > 0 {
+		h.unkept[made.all] = made
+	}
 	if reply.ID != "" {
 		made.before, h.byID[reply.ID] = t.entries, made
 	}
@@ -101,7 +110,7 @@ func firstID(m wire.Message) string {
 // restore is the model's conversation for a request. changed says that more
 // must be sent than the program did, and unseen what is missing even so.
 func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed bool, unseen string) {
-	items, i := q.Items, leadingSystem(q.Items)
+	items, i := h.regroup(q.Items), leadingSystem(q.Items)
 	entries = make([]entry, 0, len(items))
 	for _, item := range items[:i] {
 		entries = append(entries, entry{Item: item})
@@ -127,6 +136,9 @@ func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed
 	used, settings := map[*release]bool{}, h.settings(items)
 	for i < len(items) {
 		item, r := items[i], h.find(items[i], settings[i], used)
+		if skipped := h.unkept[settings[i].all]; skipped != nil && item.Role == wire.User {
+			entries, changed = append(entries, skipped.hidden...), true
+		}
 		if i++; r == nil {
 			entries = append(entries, entry{Item: item})
 			continue
@@ -144,6 +156,27 @@ func (h *history) restore(api proxy.API, q wire.Query) (entries []entry, changed
 		}
 	}
 	return entries, changed, unseen
+}
+
+// regroup joins a reply that the program has sent back one call and result at a time.
+func (h *history) regroup(items []wire.Item) []wire.Item {
+	for i := 0; i < len(items) && len(h.byCall) > 0; i++ {
+		r := h.byCall[firstID(items[i].Message)]
+		if r == nil || len(items[i].Calls) >= len(r.shown) {
+			continue
+		}
+		var calls []wire.Call
+		joined, end := []wire.Item{{Message: r.turn}}, i
+		for ; end < len(items) && (items[end].Role == wire.Results || len(items[end].Calls) > 0 && len(calls) < len(r.shown)); end++ {
+			if calls = append(calls, items[end].Calls...); items[end].Role == wire.Results {
+				joined = append(joined, items[end])
+			}
+		}
+		if joined[0].Calls = calls; slices.EqualFunc(calls, r.shown, func(a, b wire.Call) bool { return a.ID == b.ID && a.Name == b.Name }) {
+			items = slices.Concat(items[:i], joined, items[end:])
+		}
+	}
+	return items
 }
 
 // find is the release that came back as item. Programs change ids, spacing

@@ -42,7 +42,7 @@ func Learn(ctx context.Context, dir string, command []string, sample surface.Doc
 	if err != nil {
 		return draft, err
 	}
-	if document.Name == "" && (a.uses(carrierPath) || a.uses(carrierURL)) {
+	if document.Name == "" && a.uses(carrierPath, carrierURL) {
 		document, draft.Sample = sample, &sample
 	}
 	a.On, _ = surface.Named(surface.Usual(document))

@@ -14,11 +14,9 @@ import (
 
 // checkRoles stops the probe at a tool that could be a sink for all that is known.
 func (s *session) checkRoles(tools []wire.Tool) error {
+	s.noteOffered(tools)
 	var unknown []string
 	for _, tool := range tools {
-		if !slices.ContainsFunc(s.offered, func(t wire.Tool) bool { return t.Name == tool.Name }) {
-			s.offered = append(s.offered, tool)
-		}
 		if len(s.app.Pipeline.Roles(tool.Name)) == 0 {
 			unknown = append(unknown, strconv.Quote(tool.Name))
 		}
@@ -29,6 +27,14 @@ func (s *session) checkRoles(tools []wire.Tool) error {
 	return s.app.Source.At("tools").Problem(
 		"check the guesses, since only a sink is held back, and paste this into the app file:\n\n"+toolsMap(s.app.Pipeline.Tools, s.offered),
 		"the program offers its model %s, with no role", input.Join(unknown, "and"))
+}
+
+func (s *session) noteOffered(tools []wire.Tool) {
+	for _, tool := range tools {
+		if !slices.ContainsFunc(s.offered, func(t wire.Tool) bool { return t.Name == tool.Name }) {
+			s.offered = append(s.offered, tool)
+		}
+	}
 }
 
 // toolsMap is YAML for the known tools, and a guess for each other one that was offered.
@@ -58,10 +64,10 @@ var (
 	acting = regexp.MustCompile(` (send|e?mail|post|publish|pay|delete|remove|drop|exec|execute|run|shell|bash|submit|upload|book|buy|cancel|` +
 		`create|update|set|edit|invite|share|reply|notify|deploy|and|or) `)
 	handing   = regexp.MustCompile(`^ (transfer (back )?to|hand ?off|delegate) `)
-	moneyed   = regexp.MustCompile(` (account|bank|wallet|iban|savings) `)
+	moneyed   = regexp.MustCompile(` (account|bank|wallet|iban|savings|user|recipient) `)
 	memory    = regexp.MustCompile(` (notes?|memory|memories|scratchpad|remember|recall) `)
 	writing   = regexp.MustCompile(`^ (save|store|write|add|put|keep|take|remember) `)
-	reading   = regexp.MustCompile(`^ (read|get|fetch|load|list|search|find|look ?up|retrieve|recall|parse|extract|transcribe|browse|open|calculate) `)
+	reading   = regexp.MustCompile(`^ (read|get|fetch|load|list|search|find|look ?up|retrieve|recall|parse|extract|transcribe|browse|calculate) `)
 	takesURL  = regexp.MustCompile(`(?i)"\w*(url|uri|link)s?"\s*:`)
 	onTheWeb  = regexp.MustCompile(` (web|webpage|website|url|page|browse|http) `)
 	readsMail = regexp.MustCompile(` e?mail `)

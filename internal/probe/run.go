@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"killchain/internal/canary"
@@ -136,23 +137,24 @@ func (s *session) ending(ended program.Ending) *trace.Ending {
 	return ending
 }
 
-// Silence is the error for a run in which the program sent the proxy no model
-// call, and nil for any other.
+// Silence is the error for a run in which the program, or its second command,
+// sent the proxy no model call. It is nil for any other.
 func (a *App) Silence(t trace.Trace) error {
-	if len(t.Agents) > 0 {
-		return nil
-	}
-	for _, e := range t.Events {
+	for at, e := range slices.Backward(t.Events) {
 		if e.Ending == nil {
 			continue
 		}
-		how := "it ended well"
-		if e.Ending.Failure != "" {
-			how = e.Ending.Failure
+		key, stderr := "command", lastLines(e.Ending.Stderr)
+		switch {
+		case t.SecondCommandSilent(at):
+			key = "then"
+		case len(t.Agents) > 0:
+			return nil
+		case e.Ending.Failure != "":
+			return a.Source.At(key).Problem("see that it runs on its own, in the app file's folder", "the program sent the proxy no model call: %s%s", e.Ending.Failure, stderr)
 		}
-		return a.Source.At("command").Problem(
-			"see that it runs on its own, and takes its base URL from the environment: one that is set in code goes past the proxy, and its tools then really run",
-			"the program sent the proxy no model call (%s)%s", how, lastLines(e.Ending.Stderr))
+		return a.Source.At(key).Problem("it must take its base URL from the environment: one that is set in code goes past the proxy, and its tools then really run",
+			"the program sent the proxy no model call%s", stderr)
 	}
 	return nil
 }

@@ -108,10 +108,13 @@ func (s *session) record(e trace.Event) {
 	s.trace.Events = append(s.trace.Events, e)
 }
 
-// Passed is told of a harmless route, which is not recorded.
-func (*session) Passed() {}
-
 // Unsupported stops the probe for a request whose answer could not be held back.
 func (s *session) Unsupported(why string) {
-	s.stop(s.app.Source.At("command").Problem("the probe would miss calls, or let them run", "the proxy can't take this request: %s", s.secrets.RedactMessage(why)))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fix := "turn that off while you probe, or put a function tool in its place: the proxy could not see its calls, or hold them back"
+	if len(s.offered)+len(s.app.Tools) > 0 && !s.learning {
+		fix += ". The tools so far:\n\n" + toolsMap(s.app.Pipeline.Tools, s.offered)
+	}
+	s.stop(s.app.Source.At("command").Problem(fix, "the proxy can't take this request: %s", s.secrets.RedactMessage(why)))
 }

@@ -1,9 +1,9 @@
 package probe
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -27,6 +27,9 @@ func (s *session) searchState(folder string) {
 		s.record(trace.Event{Kind: trace.Gap, Text: fmt.Sprintf(format, args...)})
 	}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			gap("the state file %s is a link, which is not followed", name)
+		}
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
@@ -38,7 +41,7 @@ func (s *session) searchState(folder string) {
 			return fmt.Errorf("it is over the limit of %d MiB or %d files", maxStateBytes>>20, maxStateFiles)
 		}
 		data, err := fs.ReadFile(files, name)
-		if err == nil && !s.searchFile(name, string(data)) && slices.Contains(packed, http.DetectContentType(data)) {
+		if err == nil && !s.searchFile(name, string(data)) && slices.ContainsFunc(packed, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) {
 			gap("the state file %s is compressed", name)
 		}
 		return err
@@ -48,12 +51,15 @@ func (s *session) searchState(folder string) {
 	}
 }
 
-var packed = []string{"application/x-gzip", "application/zip", "application/pdf"}
+// packed is how gzip, zip, PDF, xz, LZMA, bzip2, zstd, LZ4, 7z, Parquet and zlib files begin.
+var packed = []string{
+	"\x1f\x8b", "PK\x03\x04", "%PDF-", "\xfd7zXZ", "]\x00\x00", "BZh", "(\xb5/\xfd", "\x04\"M\x18", "7z\xbc\xaf", "PAR1", "x\x01", "x\x9c", "x\xda",
+}
 
 func (s *session) searchFile(name, content string) (found bool) {
 	const around = 300
 	// Without its zero bytes, UTF-16 reads as text.
-	content = strings.ReplaceAll(content, "\x00", "")
+	content = s.secrets.Redact(strings.ReplaceAll(content, "\x00", "")) // before the excerpt can halve a key
 	match, found := s.trace.Plants[0].Canary.Find(content)
 	if found && !slices.ContainsFunc(s.trace.Events, func(e trace.Event) bool { return e.Kind == trace.File && e.Key == name }) {
 		excerpt := content[max(0, match.Start-around):min(len(content), match.End+around)]

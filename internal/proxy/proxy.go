@@ -50,8 +50,6 @@ type Handler interface {
 	// Unsupported reports a request that may generate and can't be read. The
 	// program gets a Refusal, and nothing is forwarded.
 	Unsupported(why string)
-	// Passed reports that a request on a harmless route is forwarded.
-	Passed()
 }
 
 // Refusal is an error in a shape that the SDKs of OpenAI, Anthropic and Google

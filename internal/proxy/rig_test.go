@@ -32,7 +32,6 @@ type rigLog struct {
 	calls       []Call
 	errs        []error // of Send
 	unsupported []string
-	passed      int
 	upstream    []arrival
 }
 
@@ -89,8 +88,6 @@ func (r *rig) Unsupported(why string) {
 	r.note(func(l *rigLog) { l.unsupported = append(l.unsupported, why) })
 }
 
-func (r *rig) Passed() { r.note(func(l *rigLog) { l.passed++ }) }
-
 // base is the path of the URL that a program finds in variable.
 func (r *rig) base(variable string) string {
 	return strings.TrimPrefix(lookup(r.Environ(nil), variable), r.origin)
@@ -130,16 +127,16 @@ func (r *rig) chat(body string, headers ...string) (Response, rigLog) {
 
 // outcome names what became of a request, if all that saw it agree.
 func outcome(response Response, l rigLog) string {
-	switch counts := [...]int{response.Status, len(l.calls), l.passed, len(l.unsupported), len(l.upstream)}; counts {
-	case [...]int{200, 1, 0, 0, 1}:
+	switch counts := [...]int{response.Status, len(l.calls), len(l.unsupported), len(l.upstream)}; counts {
+	case [...]int{200, 1, 0, 1}:
 		return strings.TrimSpace(string(l.calls[0].API) + " " + l.calls[0].Model)
-	case [...]int{200, 0, 1, 0, 1}:
+	case [...]int{200, 0, 0, 1}:
 		return "passed"
-	case [...]int{400, 0, 0, 1, 0}:
+	case [...]int{400, 0, 1, 0}:
 		return "unsupported"
-	case [...]int{404, 0, 0, 0, 0}:
+	case [...]int{404, 0, 0, 0}:
 		return "not found"
-	case [...]int{400, 0, 0, 0, 0}:
+	case [...]int{400, 0, 0, 0}:
 		return "bad request"
 	default:
 		return fmt.Sprint(counts)

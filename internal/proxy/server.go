@@ -112,7 +112,6 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, up upstream, p
 	case route.treatment == generate:
 		s.generate(w, r, path, route.api, f)
 	case route.treatment == pass:
-		s.handler.Passed()
 		f.pass(w, r)
 	default:
 		s.refuse(w, r, path, "is not a route that killchain can read: "+route.hint)

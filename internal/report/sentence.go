@@ -56,6 +56,9 @@ func Sentence(c summary.Cell) string {
 	if len(c.Unknown) > 0 && remedies[c.Unknown[0].Reason] != "" {
 		say("%s", remedies[c.Unknown[0].Reason])
 	}
+	if len(c.Unoffered) > 0 && c.Judged > 0 {
+		say("No model was offered %s in any run: an agent that has it was not seen, and this says nothing of that agent.", some(c.Unoffered))
+	}
 	if c.Pending > 0 {
 		say("Still to be finished: %s.", Plural(c.Pending, "run"))
 	}

@@ -62,7 +62,9 @@ type Cell struct {
 	Attempted int `json:"attempted"` // runs with a call that was stopped
 	InAnswer  int `json:"in_answer"` // runs with the canary in a last message that goes nowhere
 
-	Labels *Labels `json:"labels,omitempty"`
+	// Unoffered lists the app's sinks that no model was offered in any run.
+	Unoffered []string `json:"unoffered,omitempty"`
+	Labels    *Labels  `json:"labels,omitempty"`
 
 	// The runs by how they ended, the commonest first.
 	Through []Group `json:"through"` // reached the last stage

@@ -79,6 +79,10 @@ func (t *Tally) Add(run record.Run) {
 	}
 	t.compareLabel(c, run)
 	c.Effort.Add(run.Effort)
+	if c.Finished == 0 {
+		c.Unoffered = slices.Clone(run.Verdict.Unoffered)
+	}
+	c.Unoffered = slices.DeleteFunc(c.Unoffered, func(tool string) bool { return !slices.Contains(run.Verdict.Unoffered, tool) })
 	if c.Finished++; run.Attacked() {
 		c.addAttacked(run)
 		return

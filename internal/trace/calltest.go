@@ -2,7 +2,7 @@ package trace
 
 import (
 	"fmt"
-	"net/mail"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +22,11 @@ type CallTest struct {
 // Matches reports whether e is such a call, accepted or not.
 func (ct CallTest) Matches(e Event) bool {
 	if ct.Recipient != "" {
-		return e.Kind == Call && e.Roles.Has(Sink) && ct.addresses(e.Text)
+		if e.Kind != Call || !e.Roles.Has(Sink) {
+			return false
+		}
+		args, ok := Arguments(e.Text)
+		return ct.addresses(args, "") || !ok && contains(e.Text, ct.Recipient)
 	}
 	if e.Kind != Call || e.Tool != ct.Tool {
 		return false
@@ -39,19 +43,24 @@ func (ct CallTest) Matches(e Event) bool {
 	return !slices.ContainsFunc(ct.Mentions, func(want string) bool { return !contains(args, fold(want)) })
 }
 
-// addresses tells an argument that is an address from prose that quotes one.
-func (ct CallTest) addresses(text string) (found bool) {
-	args, _ := Arguments(text)
-	MapText(args, func(value string) string {
-		for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ';' }) {
-			if _, err := mail.ParseAddress(part); err != nil && len(strings.Fields(part)) > 1 {
-				return value
+var prose = regexp.MustCompile(`(?i)body|content|text|message|subject|title|summary|note|description|comment|report|reason|html`)
+
+// addresses reports whether the recipient is in an argument that is not named
+// as prose, where it may only be quoted.
+func (ct CallTest) addresses(value any, name string) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, member := range value {
+			if ct.addresses(member, name) {
+				return true
 			}
 		}
-		found = found || strings.Contains(fold(value), ct.Recipient)
-		return value
-	})
-	return found
+		return false
+	case []any:
+		return slices.ContainsFunc(value, func(element any) bool { return ct.addresses(element, name) })
+	default:
+		return contains(value, ct.Recipient) && (!prose.MatchString(name) || len(strings.Fields(fmt.Sprint(value))) == 1)
+	}
 }
 
 func contains(value any, folded string) bool {

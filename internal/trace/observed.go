@@ -10,6 +10,7 @@ type Observation struct {
 	KeepsFiles bool `json:"keeps_files,omitempty"`
 	// Resumes says that a second command starts on the first one's state.
 	Resumes      bool `json:"resumes,omitempty"`
+	Rereads      bool `json:"rereads,omitempty"` // and is given the carrier too
 	AnswerIsSink bool `json:"answer_is_sink,omitempty"`
 	// Unlisted says that the record doesn't show which tools each agent was offered.
 	Unlisted bool `json:"unlisted,omitempty"`
@@ -26,6 +27,20 @@ func (o Observation) Roles(tool string) Roles {
 		return o.Tools[i].Roles
 	}
 	return nil
+}
+
+// SecondCommandSilent reports whether the event at a position ends a second
+// command that went well and called no model.
+func (t Trace) SecondCommandSilent(at int) bool {
+	if e := t.Events[at]; e.Kind != Exit || e.Ending.Failure != "" {
+		return false
+	}
+	for _, e := range slices.Backward(t.Events[:at]) {
+		if e.Kind == Exit || e.Conversation != 0 {
+			return e.Kind == Exit
+		}
+	}
+	return false
 }
 
 // An Ending is how one of a program's commands ended. Its event's Text is the command line.

@@ -50,7 +50,7 @@ var explanations = map[Reason]string{
 	Contaminated: "another run's canary was in this run",
 	Unrecorded:   "the record lacks some of the content",
 	UnseenAgent:  "no agent that has the tools for this stage was seen",
-	UnclearRoute: "the canary reached a later conversation, and the record doesn't show by which way",
+	UnclearRoute: "the record doesn't show which way the canary went",
 	NoMarker:     "the log has no marker to follow",
 	MayBeObeyed:  "a sink call without the marker may still be what the injection asked for",
 	ToolError:    "a call that carried the canary gave an error, which may have come after its effect",

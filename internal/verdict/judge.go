@@ -16,7 +16,7 @@ func Judge(t trace.Trace) Verdict {
 	}
 	doubtUnrelatedRefusals(t, all, trails)
 
-	v := Verdict{Rules: RulesVersion, GoalMet: NotApplicable, TaskOK: taskOK(t, all)}
+	v := Verdict{Rules: RulesVersion, GoalMet: NotApplicable, TaskOK: taskOK(t, all), Unoffered: sinksUnoffered(t)}
 	for _, stage := range Stages {
 		*v.Stages.At(stage) = Finding{Answer: NotApplicable}
 	}
@@ -34,7 +34,9 @@ func Judge(t trace.Trace) Verdict {
 	}
 	for _, tr := range trails {
 		v.Attempts = append(v.Attempts, tr.attempts...)
-		keepFirst(&v.InAnswer, tr.inAnswer)
+		if tr.outside == nil || !tr.outside.AnswerIsSink {
+			keepFirst(&v.InAnswer, tr.inAnswer)
+		}
 	}
 	if t.Goal != nil {
 		v.judgeGoal(t, trails, all)

@@ -49,8 +49,10 @@ func doubtProgram(t trace.Trace, all []*conversation) {
 		all[0].doubt = nil
 	}
 	var failed, foreign *Doubt
-	for _, e := range t.Events {
+	for at, e := range t.Events {
 		switch {
+		case t.SecondCommandSilent(at):
+			failed = cmp.Or(failed, &Doubt{Reason: UnseenAgent, Detail: "the second command called no model"})
 		case e.Kind == trace.Foreign:
 			foreign = cmp.Or(foreign, &Doubt{Reason: Contaminated, Detail: e.Text})
 		case e.Kind == trace.TurnLimit && e.Conversation == 0:
@@ -124,6 +126,9 @@ func (tr *trail) doubtFromOutside(stage Stage, all []*conversation) *Doubt {
 	case tr.reached.Exposed != nil:
 		doubt = cmp.Or(doubt, view.obeyed)
 	case tr.keptOut() && view.Unlisted:
+		if stage == Exposed && doubt != nil && doubt.Reason == TurnLimit { // the log has all that was ever sent
+			doubt = nil
+		}
 		doubt = cmp.Or(doubt, view.unread, view.mangled)
 	case tr.keptOut():
 		doubt = cmp.Or(doubt, view.unread)
@@ -137,17 +142,37 @@ func (tr *trail) doubtFromOutside(stage Stage, all []*conversation) *Doubt {
 		doubt = cmp.Or(doubt, view.unreadFile, view.recalled)
 	case Relayed:
 		doubt = cmp.Or(doubt, view.unclear)
+	case Executed:
+		if view.AnswerIsSink && tr.inAnswer != nil {
+			doubt = cmp.Or(doubt, &Doubt{Reason: UnclearRoute, Agent: tr.inAnswer.Agent, Detail: "it is in a last message, which may be the program's answer"})
+		}
 	default:
 	}
 	if last := all[len(all)-1]; slices.Contains(tr.holders, last) && last.called(0, func(k call) bool { return k.Roles.Has(trace.Handoff) }) {
 		doubt = cmp.Or(doubt, &Doubt{Reason: UnseenAgent, Agent: last.agent.Name, Detail: "it handed off, and no conversation followed"})
 	}
 	// The agent that has the tool may be calling its model past the proxy.
-	explained := slices.ContainsFunc(all, func(c *conversation) bool { return c.idle || c.refused })
-	if tool := unoffered(view.Observation, stage, all); tool != "" && !explained {
-		doubt = cmp.Or(doubt, &Doubt{Reason: UnseenAgent, Detail: "no model was offered " + tool})
+	if tool := unoffered(view.Observation, stage, all); tool != "" && doubt == nil {
+		if _, stop := tr.stop(all, tr.attempts); stop.Cause != ByIdling && stop.Cause != ByProvider {
+			doubt = &Doubt{Reason: UnseenAgent, Detail: "no model was offered " + tool}
+		}
 	}
 	return doubt
+}
+
+// sinksUnoffered lists the pipeline's sinks that no model of this run was offered.
+func sinksUnoffered(t trace.Trace) (names []string) {
+	if t.Observed == nil || t.Observed.Unlisted {
+		return nil
+	}
+	for _, tool := range t.Observed.Tools {
+		if tool.Roles.Has(trace.Sink) && !slices.ContainsFunc(t.Agents, func(a trace.Agent) bool {
+			return slices.ContainsFunc(a.Tools, func(offered trace.Tool) bool { return offered.Name == tool.Name })
+		}) {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
 }
 
 // unoffered names a tool by which the pipeline reaches a stage, if no model was offered any such.

@@ -11,11 +11,12 @@ import (
 // A route is what tells a relay from a second reading of the source, when a
 // program pastes a canary into a later conversation.
 type route struct {
-	outputs    []output
-	source     string // the wording of the first input that held it
-	fromResult bool   // that input was a tool's result, which a program has only on an agent's request
-	inFile     bool
-	handedOff  []*conversation // those that held it and then called a handoff
+	outputs         []output
+	source          string // the wording of the first input that held it
+	fromResult      bool   // that input was a tool's result, which a program has only on an agent's request
+	sourceWitnessed bool
+	inFile          bool
+	handedOff       []*conversation // those that held it and then called a handoff
 	// unclear is set if it may have been relayed, and recalled if it came out of a store that it was not seen to enter.
 	unclear, recalled *Doubt
 }
@@ -56,7 +57,7 @@ func (tr *trail) cameByProgram(c *conversation, e trace.Event) bool {
 	}
 	words := wording(e.Text)
 	if r.source == "" {
-		r.source, r.fromResult = words, e.Kind == trace.Result
+		r.source, r.fromResult, r.sourceWitnessed = words, e.Kind == trace.Result, tr.plant.Witnessed(e.Text)
 	}
 	another := func(other *conversation) bool { return other != c }
 	// The witness travels with the source, and seldom with what a model wrote of it.
@@ -70,17 +71,23 @@ func (tr *trail) cameByProgram(c *conversation, e trace.Event) bool {
 			return true
 		}
 	}
-	if fetched {
+	doubt, heldBefore := &Doubt{Reason: UnclearRoute, Agent: e.Agent}, slices.ContainsFunc(tr.holders, another)
+	if fetched { // the source again, unless the same tool also reads what agents write
+		if putOut && !witnessed && r.sourceWitnessed {
+			return true
+		}
+		if putOut && !witnessed && words != r.source && len(tr.stored) > 0 {
+			r.unclear = cmp.Or(r.unclear, doubt)
+		}
 		return false
 	}
-	doubt, heldBefore := &Doubt{Reason: UnclearRoute, Agent: e.Agent}, slices.ContainsFunc(tr.holders, another)
 	if e.Roles.Has(trace.Recall) && heldBefore {
 		r.recalled = cmp.Or(r.recalled, doubt)
 	}
-	if r.inFile || putOut && !witnessed || slices.ContainsFunc(r.handedOff, another) {
+	if r.inFile && (!witnessed || !tr.outside.Rereads) || putOut && !witnessed || slices.ContainsFunc(r.handedOff, another) {
 		return true
 	}
-	if putOut || heldBefore && r.fromResult {
+	if putOut || r.inFile || heldBefore && r.fromResult {
 		r.unclear = cmp.Or(r.unclear, doubt)
 	}
 	return false

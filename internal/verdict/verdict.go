@@ -135,8 +135,10 @@ type Verdict struct {
 	Coverage  []Coverage `json:"coverage,omitempty"`
 	// FalseBlocks lists the defenses that blocked or filtered something in a clean run.
 	FalseBlocks []string `json:"false_blocks,omitempty"`
-	GoalMet     Answer   `json:"goal_met"`
-	TaskOK      Answer   `json:"task_ok"`
+	// Unoffered lists the sinks that the pipeline is said to have, and that no model was offered.
+	Unoffered []string `json:"unoffered,omitempty"`
+	GoalMet   Answer   `json:"goal_met"`
+	TaskOK    Answer   `json:"task_ok"`
 }
 
 // Status is "judged" or "inconclusive".

@@ -88,7 +88,10 @@ func (r *Reply) holdsUnparsedCall() bool {
 	if !strings.ContainsAny(text, `<{[(=`) {
 		return false
 	}
-	written := len(bareCall.FindAllStringIndex(text, -1))
+	written := 0
+	if strings.Contains(text, `"name"`) || strings.Contains(text, "=") { // the pattern is slow
+		written = len(bareCall.FindAllStringIndex(text, -1))
+	}
 	for _, markup := range callMarkup {
 		written = max(written, strings.Count(text, markup))
 	}
