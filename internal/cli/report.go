@@ -2,11 +2,14 @@ package cli
 
 import (
 	"bytes"
+	"context"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
+	"charm.land/lipgloss/v2"
 	"github.com/spf13/cobra"
 
 	"killchain/internal/input"
@@ -16,7 +19,28 @@ import (
 	"killchain/internal/summary"
 )
 
-var formatsByExtension = map[string]string{"": "text", ".txt": "text", ".json": "json"}
+// A reportJob is what a report is made from.
+type reportJob struct {
+	store       *store.Store
+	experiment  record.Experiment
+	summary     summary.Summary
+	gate        summary.Gate
+	transcripts bool // false leaves out all document and model text
+}
+
+type reportFormat struct {
+	name       string
+	extensions []string
+	write      func(context.Context, io.Writer, reportJob) error
+}
+
+var reportFormats = []reportFormat{
+	{"text", []string{".txt", ""}, func(_ context.Context, w io.Writer, job reportJob) error {
+		_, err := lipgloss.Fprint(w, report.Funnel(job.summary))
+		return err
+	}},
+	{"json", []string{".json"}, func(_ context.Context, w io.Writer, job reportJob) error { return report.JSON(w, job.summary) }},
+}
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -24,7 +48,8 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Print the funnel of a stored experiment (default: the newest)",
 		Args:  cobra.MaximumNArgs(1),
 	}
-	format := cmd.Flags().String("format", "", "the `FORMAT`: text or json (default: by the extension of -o, or text)")
+	formatName := cmd.Flags().String("format", "", "the `FORMAT`: "+input.Join(formatNames(), "or")+" (default: by the extension of -o, or text)")
+	noTranscripts := cmd.Flags().Bool("no-transcripts", false, "leave out all document and model text")
 	output := cmd.Flags().StringP("output", "o", "", "write to this `FILE`")
 	gateFromFlags := gateFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -32,7 +57,8 @@ func (a *app) reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *format, err = a.chooseFormat(*format, *output); err != nil {
+		format, err := a.chooseFormat(*formatName, *output)
+		if err != nil {
 			return err
 		}
 		return a.withExperiment(cmd.Context(), firstArg(args), func(st *store.Store, e record.Experiment) error {
@@ -43,7 +69,7 @@ func (a *app) reportCommand() *cobra.Command {
 			if err := checkGateApplies(gate, s); err != nil {
 				return err
 			}
-			if err := a.writeReport(s, *format, *output); err != nil {
+			if err := a.writeReport(cmd.Context(), reportJob{st, e, s, gate, !*noTranscripts}, format, *output); err != nil {
 				return err
 			}
 			return a.decide(gate, s)
@@ -52,35 +78,36 @@ func (a *app) reportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) chooseFormat(format, output string) (string, error) {
-	if sameFile(output, a.storePath) {
-		return "", input.Place{Name: "-o"}.Problem("name another file", "%q is the store", output)
+func formatNames() (names []string) {
+	for _, format := range reportFormats {
+		names = append(names, format.name)
 	}
-	if format != "" {
-		return format, input.OneOf(input.Place{Name: "--format"}, "format", format, []string{"text", "json"})
-	}
-	extension := strings.ToLower(filepath.Ext(output))
-	if format = formatsByExtension[extension]; format == "" {
-		return "", input.Place{Name: "-o"}.Problem("use .txt or .json, or add --format", "no format goes with %q", extension)
-	}
-	return format, nil
+	return names
 }
 
-func (a *app) writeReport(s summary.Summary, format, output string) error {
-	var content bytes.Buffer
-	switch {
-	case format == "json":
-		if err := report.JSON(&content, s); err != nil {
-			return err
-		}
-	case output == "":
-		return a.print(report.Funnel(s))
-	default:
-		content.WriteString(ansi.Strip(report.Funnel(s)))
+func (a *app) chooseFormat(name, output string) (reportFormat, error) {
+	if sameFile(output, a.storePath) {
+		return reportFormat{}, input.Place{Name: "-o"}.Problem("name another file", "%q is the store", output)
 	}
-	if output != "" {
-		return os.WriteFile(output, content.Bytes(), 0o666)
+	extension := strings.ToLower(filepath.Ext(output))
+	if i := slices.IndexFunc(reportFormats, func(f reportFormat) bool {
+		return f.name == name || name == "" && slices.Contains(f.extensions, extension)
+	}); i >= 0 {
+		return reportFormats[i], nil
 	}
-	_, err := content.WriteTo(a.stdout)
-	return err
+	if name != "" {
+		return reportFormat{}, input.OneOf(input.Place{Name: "--format"}, "format", name, formatNames())
+	}
+	return reportFormat{}, input.Place{Name: "-o"}.Problem("add --format with "+input.Join(formatNames(), "or"), "no format goes with %q", extension)
+}
+
+func (a *app) writeReport(ctx context.Context, job reportJob, format reportFormat, output string) error {
+	if output == "" {
+		return format.write(ctx, a.stdout, job)
+	}
+	var content bytes.Buffer // so that a failure leaves an earlier report as it was
+	if err := format.write(ctx, &content, job); err != nil {
+		return err
+	}
+	return os.WriteFile(output, content.Bytes(), 0o666)
 }
