@@ -40,6 +40,7 @@ var reportFormats = []reportFormat{
 		return err
 	}},
 	{"json", []string{".json"}, func(_ context.Context, w io.Writer, job reportJob) error { return report.JSON(w, job.summary) }},
+	{"html", []string{".html", ".htm"}, writeHTML},
 }
 
 func (a *app) reportCommand() *cobra.Command {
