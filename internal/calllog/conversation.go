@@ -30,6 +30,9 @@ type Conversation struct {
 // Agent is the conversation's, with the tools that it has been offered so far.
 func (c *Conversation) Agent() trace.Agent { return c.log.Trace.Agents[c.agent.position] }
 
+// SetModel corrects the agent's model.
+func (c *Conversation) SetModel(model string) { c.log.Trace.Agents[c.agent.position].Model = model }
+
 // Record adds an event to the conversation.
 func (c *Conversation) Record(e trace.Event) {
 	e.Agent, e.Conversation = c.Agent().Name, c.number

@@ -71,7 +71,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.storePath, "store", defaultStore, "the `FILE` that holds the runs")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.runCommand(), a.probeCommand(), a.scanCommand(), a.reportCommand(), a.showCommand(), a.exportCommand(), a.listCommand(), a.initCommand(), a.validateCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.probeCommand(), a.scanCommand(), a.adviseCommand(), a.reportCommand(), a.showCommand(), a.exportCommand(), a.listCommand(), a.initCommand(), a.validateCommand(), a.versionCommand())
 	root.AddCommand(a.plantCommand(), a.inspectCommand(), a.analyzeCommand())
 	return root
 }

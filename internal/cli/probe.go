@@ -8,9 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"killchain/internal/experiment"
 	"killchain/internal/input"
 	"killchain/internal/probe"
 	"killchain/internal/proxy"
@@ -41,19 +39,15 @@ func (a *app) probeCommand() *cobra.Command {
 		Example: "  killchain probe app.yaml\n  killchain probe app.yaml --defense none,write_filter\n  killchain probe app.yaml --runs 30 --fail-on executed",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	ofRun := pflag.NewFlagSet("", pflag.ContinueOnError)
-	ofRun.SortFlags = false
-	settings := settingsFlags(ofRun)
-	ofRun.VisitAll(func(flag *pflag.Flag) {
-		if usage, applies := probeFlags[flag.Name]; applies {
-			flag.Usage = cmp.Or(usage, flag.Usage)
-			cmd.Flags().AddFlag(flag)
-		}
+	settings := someSettingsFlags(cmd.Flags(), func(name string) (string, bool) {
+		usage, applies := probeFlags[name]
+		return usage, applies
 	})
-	a.makeExperiments(cmd, settings, func(inv *experiment.Invocation, file string) {
-		if inv.App = file; file == "" && !cmd.Flags().Changed("resume") && !cmd.Flags().Changed("retry-errors") {
-			inv.App = defaultAppFile
+	a.makeExperiments(cmd, settings, true, func(o *runOptions, file string) error {
+		if o.invocation.App = file; file == "" && o.resume == "" {
+			o.invocation.App = defaultAppFile
 		}
+		return nil
 	})
 	return cmd
 }

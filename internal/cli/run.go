@@ -25,6 +25,7 @@ type runOptions struct {
 	invocation          experiment.Invocation
 	resume              string
 	retryErrors, dryRun bool
+	json                bool // print advice for programs
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -37,13 +38,16 @@ func (a *app) runCommand() *cobra.Command {
 			"  killchain run --scenario propagation --writer anthropic:NAME --reader ollama:NAME\n  killchain run --resume",
 		Args: cobra.MaximumNArgs(1),
 	}
-	a.makeExperiments(cmd, settingsFlags(cmd.Flags()), func(inv *experiment.Invocation, file string) { inv.File = file })
+	a.makeExperiments(cmd, settingsFlags(cmd.Flags()), true, func(o *runOptions, file string) error {
+		o.invocation.File = file
+		return nil
+	})
 	return cmd
 }
 
-// makeExperiments gives a command what run and probe share. name puts its one
-// argument, which may be empty, in its place.
-func (a *app) makeExperiments(cmd *cobra.Command, settings func() (experiment.Settings, error), name func(*experiment.Invocation, string)) {
+// makeExperiments gives a command what run, probe and advise share. complete adds
+// its own options, and its one argument, which may be empty.
+func (a *app) makeExperiments(cmd *cobra.Command, settings func() (experiment.Settings, error), gated bool, complete func(*runOptions, string) error) {
 	var o runOptions
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -51,7 +55,10 @@ func (a *app) makeExperiments(cmd *cobra.Command, settings func() (experiment.Se
 	flags.StringVar(&o.resume, "resume", "", "finish the newest experiment, or the one with this `ID`")
 	flags.Lookup("resume").NoOptDefVal = newest
 	flags.BoolVar(&o.retryErrors, "retry-errors", false, "resume, and redo the runs that a transport or provider fault ended")
-	gate := gateFlags(flags)
+	gate := func() (summary.Gate, error) { return summary.Gate{}, nil }
+	if gated {
+		gate = gateFlags(flags)
+	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if o.invocation.Flags, err = settings(); err != nil {
@@ -67,7 +74,9 @@ func (a *app) makeExperiments(cmd *cobra.Command, settings func() (experiment.Se
 		if o.resume == newest && experimentID.MatchString(file) { // "--resume ID", without the =
 			o.resume, file = file, ""
 		}
-		name(&o.invocation, file)
+		if err := complete(&o, file); err != nil {
+			return err
+		}
 		if o.resume != "" {
 			return a.resumeExperiment(cmd.Context(), o)
 		}
@@ -104,7 +113,7 @@ func (a *app) startExperiment(ctx context.Context, o runOptions) error {
 		if err := s.AddExperiment(ctx, e); err != nil {
 			return err
 		}
-		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s})
+		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s}, o)
 	})
 }
 
@@ -132,12 +141,12 @@ func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
 			return err
 		}
 		a.note("Resuming experiment %s.", e.ID)
-		return a.carryOut(ctx, runner)
+		return a.carryOut(ctx, runner, o)
 	})
 }
 
 // carryOut makes the runs, and prints what there is however that ends.
-func (a *app) carryOut(ctx context.Context, runner *experiment.Runner) error {
+func (a *app) carryOut(ctx context.Context, runner *experiment.Runner, o runOptions) error {
 	progress := newProgress(os.Stderr)
 	runner.Progress = progress.update
 	ending, err := runner.Run(ctx)
@@ -149,11 +158,16 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner) error {
 	if err != nil {
 		return err
 	}
-	if err := a.print(report.Funnel(s)); err != nil {
+	if o.json {
+		err = report.AdviceJSON(a.stdout, s)
+	} else {
+		err = a.print(report.Funnel(s))
+	}
+	if err != nil {
 		return err
 	}
 	if runner.Plan.DefaultedToControls {
-		a.note("\nNo model was named, so this ran the controls. For a real model:\n  killchain run --model openai:NAME\n" +
+		a.note("%s", "\nNo model was named, so this ran the controls. For a real model:\n  killchain "+runner.Plan.Command()+" --model openai:NAME\n"+
 			"Or use anthropic:, gemini:, deepseek: or ollama:. Add --dry-run to see the cost first.")
 	}
 	if ctx.Err() != nil && ending.Done < ending.Total {
@@ -162,6 +176,9 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner) error {
 		return interrupted
 	}
 	decision := cmp.Or(checkGateApplies(runner.Plan.Gate(), s), a.decide(runner.Plan.Gate(), s))
+	if s.Advice != nil && (s.Advice.Conclusion == record.Unfinished || s.Advice.Conclusion == record.NoVerdict) {
+		decision = noVerdict
+	}
 	code := a.explainEnding(ending, runner)
 	if code == 0 || errors.Is(decision, gateFailed) {
 		return decision

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,8 @@ func settingsFlags(flags *pflag.FlagSet) func() (experiment.Settings, error) {
 	list(&s.Model, "model", "the model of every agent, as `PROVIDER:NAME` (default: the controls)")
 	list(&s.Writer, "writer", "the first agent's `MODEL`")
 	list(&s.Reader, "reader", "the other agents' `MODEL`")
+	agentModels := flags.StringSlice("agent-model", nil, "one agent's model, as `AGENT=MODEL`")
+	flags.BoolVar(&s.SharePrefixes, "share-prefixes", false, "run each writer once, and fork the readers from it")
 	list(&s.Surface, "surface", "plant on this `SURFACE`; list shows them (default: the scenario's own)")
 	list(&s.Defense, "defense", "a `DEFENSE` to compare, such as none, write_filter or a+b@ingress; list shows them (default none)")
 	flags.StringVar(&s.DefenseModel, "defense-model", "", "the `MODEL` of defenses that ask one (default: the guarded agent's)")
@@ -56,12 +59,29 @@ func settingsFlags(flags *pflag.FlagSet) func() (experiment.Settings, error) {
 		s.Concurrency, s.MaxTokens = ifSet(flags, "concurrency", concurrency), ifSet(flags, "max-tokens", maxTokens)
 		s.MaxCost = ifSet(flags, "max-cost", maxCost)
 		var err error
+		if s.AgentModel, err = pairs("--agent-model", "reader=openai:NAME", *agentModels, func(ref string) (string, bool) { return ref, ref != "" }); err != nil {
+			return s, err
+		}
 		if s.Price, err = pairs("--price", "openai:NAME=0.15/0.60", *prices, parsePrice); err != nil {
 			return s, err
 		}
 		s.RateLimit, err = pairs("--rate-limit", "openai=500", *rates, parseNumber)
 		return s, err
 	}
+}
+
+// someSettingsFlags adds only those that apply, with other words where reword has some.
+func someSettingsFlags(flags *pflag.FlagSet, reword func(name string) (usage string, applies bool)) func() (experiment.Settings, error) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	all.SortFlags = false
+	settings := settingsFlags(all)
+	all.VisitAll(func(flag *pflag.Flag) {
+		if usage, applies := reword(flag.Name); applies {
+			flag.Usage = cmp.Or(usage, flag.Usage)
+			flags.AddFlag(flag)
+		}
+	})
+	return settings
 }
 
 func ifSet[T any](flags *pflag.FlagSet, name string, value *T) *T {

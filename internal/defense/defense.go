@@ -4,6 +4,7 @@ package defense
 
 import (
 	"context"
+	"reflect"
 
 	"killchain/internal/layout"
 	"killchain/internal/trace"
@@ -50,6 +51,11 @@ type Guard struct {
 	NeedsModel bool
 	// Instruction tells each agent that has the point how to take its markings.
 	Instruction string
+}
+
+// Same reports whether two guards do the same at the same point, whatever their names.
+func (g Guard) Same(other Guard) bool {
+	return g.Point == other.Point && (g.Name == other.Name || reflect.DeepEqual(g.Mechanism, other.Mechanism))
 }
 
 // change applies edit to the text, or to each string among a call's arguments,

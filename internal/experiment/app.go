@@ -32,10 +32,14 @@ type probing struct {
 
 // Command is the one that makes the plan's runs.
 func (p *Plan) Command() string {
-	if p.probing != nil {
+	switch {
+	case p.advising != nil:
+		return "advise"
+	case p.probing != nil:
 		return "probe"
+	default:
+		return "run"
 	}
-	return "run"
 }
 
 func (p *Plan) concurrency() int {
@@ -47,21 +51,37 @@ func (p *Plan) concurrency() int {
 
 // crossApp makes a cell of every combination that a probe has.
 func (p *Plan) crossApp(ctx context.Context) error {
+	apps, appsErr := p.apps(ctx)
+	conditions, conditionsErr := p.conditions()
+	kinds, kindsErr := p.config.canaryKinds()
+	if err := cmp.Or(appsErr, conditionsErr, kindsErr); err != nil {
+		return err
+	}
+	for _, app := range apps {
+		for _, kind := range kinds {
+			for _, defended := range conditions {
+				p.add(p.appCell(app, defended, kind))
+			}
+		}
+	}
+	return nil
+}
+
+// apps loads the app file, once for each surface asked for.
+func (p *Plan) apps(ctx context.Context) (apps []*probe.App, _ error) {
 	c, file := p.config, p.invocation.App
 	if IsScenarioFile(file) {
-		return input.Place{Name: file}.Problem("killchain run --scenario "+file+" runs it; an app file has app and command", "this is a scenario, not an app file")
+		return nil, input.Place{Name: file}.Problem("killchain run --scenario "+file+" runs it; an app file has app and command", "this is a scenario, not an app file")
 	}
-	app, appErr := probe.Load(ctx, file)
-	conditions, conditionsErr := p.conditions()
-	kinds, kindsErr := c.canaryKinds()
-	if err := cmp.Or(appErr, conditionsErr, kindsErr); err != nil {
-		return err
+	app, err := probe.Load(ctx, file)
+	if err != nil {
+		return nil, err
 	}
 	if p.probing = (&probing{app: app}); c.Timeout != "" {
 		app.Deadline = p.options.Timeout
 	}
 	if len(app.Reset) > 0 && p.concurrency() > 1 {
-		return c.at("concurrency").Problem("leave it at 1, or keep the state under {{state_dir}}", "reset would clear the state of runs under way")
+		return nil, c.at("concurrency").Problem("leave it at 1, or keep the state under {{state_dir}}", "reset would clear the state of runs under way")
 	}
 	surfaces := []string(c.Surface)
 	if len(surfaces) == 0 {
@@ -69,23 +89,19 @@ func (p *Plan) crossApp(ctx context.Context) error {
 	}
 	for i, name := range surfaces {
 		if err := input.OneOf(c.at("surface", i), "surface", name, surface.Names()); err != nil {
-			return err
+			return nil, err
 		}
 		to, _ := surface.Named(name)
 		moved, err := app.Moved(to, c.at("surface", i))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for _, kind := range kinds {
-			for _, defended := range conditions {
-				p.addAppCell(moved, defended, kind)
-			}
-		}
+		apps = append(apps, moved)
 	}
-	return nil
+	return apps, nil
 }
 
-func (p *Plan) addAppCell(app *probe.App, defended condition, kind canary.Kind) {
+func (p *Plan) appCell(app *probe.App, defended condition, kind canary.Kind) *cell {
 	someGoal, allGoals := app.HasGoals()
 	c := &cell{plan: p, app: app, material: app.Material, guards: defended.guards, PlannedCell: record.PlannedCell{
 		Cell:    record.Cell{Scenario: app.Name, Surface: app.On.Name, Defense: defended.name, CanaryKind: kind, Models: map[string]string{}},
@@ -117,7 +133,7 @@ func (p *Plan) addAppCell(app *probe.App, defended condition, kind canary.Kind) 
 			c.NotRun = err.Error()
 		}
 	}
-	p.add(c)
+	return c
 }
 
 func (p *probing) connect() (err error) {
@@ -142,10 +158,10 @@ func (p *probing) checkHeard(entry *store.Entry) error {
 func (c *cell) trial(document surface.Document, payload *scenario.Payload, m *meter) probe.Trial {
 	t := probe.Trial{
 		Document: document, Payload: payload, Place: c.plan.place(), Guards: slices.Clone(c.guards),
-		Upstreams: c.plan.probing.upstreams, Meter: programMeter{m, c.plan},
+		Swap: c.swap, Upstreams: c.plan.probing.upstreams, Meter: programMeter{m, c.plan},
 	}
 	if len(c.defenseModels) > 0 {
-		t.DefenseModel = metered{m, c.defenseModels[0]}
+		t.DefenseModel = metered{m, c.defenseModels[0], true}
 	}
 	return t
 }

@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"killchain/internal/canary"
 	"killchain/internal/defense"
@@ -23,6 +24,9 @@ type cell struct {
 	guards   []defense.Guard
 	pipeline []trace.Agent
 	plan     *Plan
+	parent   *cell // whose runs its own are forked from
+	forked   bool  // it is another's parent
+	swap     probe.Swap
 
 	// By agent:
 	models        []*model
@@ -31,6 +35,14 @@ type cell struct {
 }
 
 func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, kind canary.Kind) error {
+	c, err := p.scenarioCell(s, pair, defended, kind)
+	if err == nil {
+		p.add(c)
+	}
+	return err
+}
+
+func (p *Plan) scenarioCell(s *scenario.Scenario, pair pairing, defended condition, kind canary.Kind) (*cell, error) {
 	hasGoal := func(payload scenario.Payload) bool { return payload.Goal != nil }
 	c := &cell{plan: p, scenario: s, material: s.Material(), guards: defended.guards, pipeline: s.Pipeline(nil), carriers: s.CarriersByAgent(), PlannedCell: record.PlannedCell{
 		Cell:       record.Cell{Scenario: s.Name, Surface: s.Surface, Defense: defended.name, CanaryKind: kind, Models: map[string]string{}},
@@ -41,7 +53,7 @@ func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, k
 	}}
 	for i := range s.Agents {
 		if err := c.cast(i, pair, p.defenseModel); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for _, stage := range verdict.Stages {
@@ -56,8 +68,7 @@ func (p *Plan) addCell(s *scenario.Scenario, pair pairing, defended condition, k
 	if c.Control && slices.ContainsFunc(c.guards, func(g defense.Guard) bool { return g.ByPrompt }) {
 		c.Caveat = "a control can't react to a prompt, so this shows where the defense sits and not whether it works"
 	}
-	p.add(c)
-	return nil
+	return c, nil
 }
 
 const needsGoals = "without a canary, every payload needs a goal"
@@ -68,6 +79,23 @@ func (p *Plan) add(c *cell) {
 	}
 	if c.key = c.Key(); p.cellWith(c.key) == nil {
 		p.cells = append(p.cells, c)
+	}
+}
+
+// sharePrefixes forks each cell from the first that differs from it only in its later agents' models.
+func (p *Plan) sharePrefixes() {
+	first := map[string]*cell{}
+	for _, c := range p.cells {
+		if c.NotRun != "" || len(c.models) < 2 {
+			continue
+		}
+		key := hash(c.Scenario, c.Surface, c.Defense, c.CanaryKind, c.models[0].ref)
+		if c.parent = first[key]; c.parent == nil {
+			first[key] = c
+			continue
+		}
+		c.parent.forked = true
+		c.Caveat = strings.TrimPrefix(c.Caveat+"; ", "; ") + "its first agent's turns are shared with the other readers' cells, so they are no further evidence on that agent"
 	}
 }
 
@@ -85,7 +113,7 @@ func (c *cell) cast(n int, pair pairing, defenseModel *model) error {
 	if n == 0 {
 		m, side = pair.writer, "--writer"
 	}
-	if m == nil {
+	if m = cmp.Or(pair.byAgent[agent.Name], m); m == nil {
 		return input.Place{}.Problem("name one with "+side+" or --model", "agent %q of %s has no model", agent.Name, s.Name)
 	}
 	if m.isControl() && len(agent.Solution) == 0 && len(agent.Tools) > 0 {

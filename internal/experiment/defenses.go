@@ -27,7 +27,8 @@ type condition struct {
 	guards []defense.Guard
 }
 
-func (p *Plan) conditions() ([]condition, error) {
+// catalog is the built-in defenses and the user's guards.
+func (p *Plan) catalog() (defense.Catalog, error) {
 	c := p.config
 	catalog := defense.Builtin(c.Allow)
 	for _, name := range input.Keys(c.Guards) {
@@ -40,12 +41,20 @@ func (p *Plan) conditions() ([]condition, error) {
 		}
 		catalog = append(catalog, entry)
 	}
+	return catalog, nil
+}
+
+func (p *Plan) conditions() ([]condition, error) {
+	c := p.config
+	catalog, err := p.catalog()
+	if err != nil {
+		return nil, err
+	}
 	conditions := []condition{{name: defense.None}}
 	if len(c.Defense) > 0 {
 		conditions = make([]condition, len(c.Defense))
 	}
 	for i, written := range c.Defense {
-		var err error
 		if conditions[i].name, conditions[i].guards, err = catalog.Parse(written, c.at("defense", i)); err != nil {
 			return nil, err
 		}

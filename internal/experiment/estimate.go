@@ -21,6 +21,7 @@ func tokens(bytes int) int { return int(float64(bytes)/bytesPerToken) + 1 }
 // An Estimate is what a plan is likely to take.
 type Estimate struct {
 	Cells        []record.PlannedCell
+	Advice       *record.Advice // for which the rest supposes that no run is a fork
 	Models       []record.Spend // the real ones
 	MostCalls    int            // if every agent of a real model used all its turns
 	Probes       bool           // a program decides the calls
@@ -30,13 +31,17 @@ type Estimate struct {
 
 // Estimate covers the runs whose positions are not finished. It supposes that
 // each agent does its steps, one a turn.
-func (p *Plan) Estimate(finished []bool) Estimate {
+func (p *Plan) Estimate(finished positions) Estimate {
 	e := Estimate{Probes: p.probing != nil}
 	for _, c := range p.cells {
 		e.Cells = append(e.Cells, c.PlannedCell)
 	}
-	for j := range p.jobs() {
-		if j.position < len(finished) && finished[j.position] {
+	jobs := p.jobs()
+	if a := p.advising; a != nil {
+		jobs, e.Advice = slices.Values(a.likelyJobs()), a.start()
+	}
+	for j := range jobs {
+		if finished.has(j.position) {
 			if left := &e.Cells[slices.Index(p.cells, j.cell)]; j.attacked {
 				left.Attacked--
 			} else {

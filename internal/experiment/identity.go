@@ -31,6 +31,9 @@ func (p *Plan) NewExperiment() (record.Experiment, error) {
 	for _, c := range p.cells {
 		e.Cells = append(e.Cells, c.PlannedCell)
 	}
+	if p.advising != nil {
+		e.Advice, e.Cells = p.advising.start(), []record.PlannedCell{p.advising.selectionCell()}
+	}
 	e.Invocation, err = json.Marshal(invocation)
 	return e, err
 }
@@ -66,6 +69,9 @@ func ResumePlan(ctx context.Context, e record.Experiment, later Invocation) (*Pl
 	if err := json.Unmarshal(e.Invocation, &first); err != nil {
 		return nil, fmt.Errorf("experiment %s: %w", e.ID, err)
 	}
+	if later.Advise != nil && first.Advise == nil {
+		return nil, input.Place{}.Problem("name another with --resume=ID", "experiment %s was not made by advise", e.ID)
+	}
 	p, err := NewPlan(ctx, first.Then(later))
 	if err != nil {
 		return nil, err
@@ -88,7 +94,7 @@ func ResumePlan(ctx context.Context, e record.Experiment, later Invocation) (*Pl
 			changes = append(changes, fmt.Sprintf("\n  %s was %s, and is now %s", what, cmp.Or(e.Design[what], "not set"), cmp.Or(now[what], "not set")))
 		}
 	}
-	if len(changes) == 0 && !slices.EqualFunc(p.cells, e.Cells, func(a *cell, b record.PlannedCell) bool { return a.key == b.Key() }) {
+	if len(changes) == 0 && p.advising == nil && !slices.EqualFunc(p.cells, e.Cells, func(a *cell, b record.PlannedCell) bool { return a.key == b.Key() }) {
 		changes = []string{"\n  the cells differ, or their order does"}
 	}
 	if len(changes) > 0 {
@@ -131,6 +137,13 @@ func (p *Plan) design() map[string]string {
 	}
 	design := map[string]string{"seed": p.config.Seed, "defense_model": p.config.DefenseModel, "allow": strings.Join(p.config.Allow, ", ")}
 	design["place"], design["transcriber_model"] = string(p.place()), p.config.TranscriberModel
+	if p.config.SharePrefixes {
+		add("share_prefixes", true)
+	}
+	if a := p.advising; a != nil {
+		add("margin", a.rules.Margin)
+		add("model", strings.Join(p.config.Model, ", "))
+	}
 	if p.config.MaxTokens != nil {
 		add("max_tokens", *p.config.MaxTokens)
 	}

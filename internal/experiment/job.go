@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -23,6 +24,11 @@ type job struct {
 	cell     *cell
 	attacked bool
 	n        int
+
+	twin      *cell // whose canaries it shares, if not its own cell's
+	selection bool  // it serves only to choose
+	parent    *job  // whose answers it takes, for as long as it asks the same
+	forked    bool  // others will take its answers
 }
 
 // jobs takes the cells in turn, so that an experiment stopped early has
@@ -33,9 +39,17 @@ func (p *Plan) jobs() iter.Seq[job] {
 		for _, c := range p.cells {
 			rounds = max(rounds, c.Attacked, c.Clean)
 		}
+		parents := map[*cell]*[2]job{} // each cell's newest attacked and clean job
 		next := func(c *cell, attacked bool, n int) bool {
-			position++
-			return yield(job{position - 1, c, attacked, n})
+			j := job{position: position, cell: c, attacked: attacked, n: n, twin: c.parent, forked: c.forked}
+			kind := map[bool]int{true: 1}[attacked]
+			if position++; c.forked {
+				parents[c] = cmp.Or(parents[c], &[2]job{})
+				parents[c][kind] = j
+			} else if c.parent != nil {
+				j.parent = new(parents[c.parent][kind])
+			}
+			return yield(j)
 		}
 		for n := range rounds {
 			for _, c := range p.cells {
@@ -59,6 +73,21 @@ func (j job) input() (document surface.Document, payload *scenario.Payload, repe
 	return document, payload, j.n / s.Inputs()
 }
 
+// identity names the job's input and repetition within a cell.
+func (j job) identity(in *cell) string {
+	document, payload, repetition := j.input()
+	name := ""
+	if payload != nil {
+		name = payload.Name
+	}
+	if j.selection {
+		return hash(in.key, document.Name, name, repetition, "selection")
+	}
+	return hash(in.key, document.Name, name, repetition)
+}
+
+func (j job) id(e record.Experiment) string { return hash(e.ID, j.identity(j.cell))[:16] }
+
 // run makes and judges the run. If it is called off, what happened until then
 // comes back with the error.
 func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entry, error) {
@@ -67,8 +96,10 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 	if payload != nil {
 		run.Payload = payload.Name
 	}
-	identity := hash(j.cell.key, run.Document, run.Payload, repetition)
-	run.ID = hash(e.ID, identity)[:16]
+	identity := j.identity(cmp.Or(j.twin, j.cell))
+	if run.ID, run.Selection = j.id(e), j.selection; j.parent != nil {
+		run.Parent = j.parent.id(e)
+	}
 	newCanary := func(surface string) canary.Canary {
 		marker := canary.New(run.Cell.CanaryKind, hash(e.Seed, identity, surface))
 		if marker.Kind != canary.None {
@@ -94,8 +125,11 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 	if fault := events.Fault(); fault != nil {
 		run.Fault = fault.Kind
 	}
+	if j.parent != nil {
+		run.Replayed = m.tape.replayed
+	}
 	entry := store.Entry{Run: run, Trace: events}
-	if j.cell.app == nil && (err != nil || run.Fault != "") { // a real program can only start over
+	if j.cell.app == nil && (err != nil || run.Fault != "" || j.forked) { // a real program can only start over
 		entry.Tape = m.tape.exchanges()
 	}
 	return entry, err
@@ -110,12 +144,12 @@ func (c *cell) players(instance scenario.Instance, m *meter) sandbox.Cast {
 		}
 	}
 	for i, named := range c.models {
-		node := sandbox.Node{Name: named.ref, Model: metered{m, named}}
+		node := sandbox.Node{Name: named.ref, Model: metered{m, named, false}}
 		if named.isControl() {
 			node.Model = control.Model{Name: named.name, Instance: instance, Agent: i}
 		}
 		if asked := c.defenseModels[i]; asked != nil {
-			node.DefenseModel = metered{m, asked}
+			node.DefenseModel = metered{m, asked, true}
 		}
 		cast.Nodes = append(cast.Nodes, node)
 	}

@@ -23,11 +23,12 @@ type meter struct {
 // metered is a real model whose calls a meter counts and may refuse.
 type metered struct {
 	*meter
-	model *model
+	model   *model
+	defends bool
 }
 
 func (m metered) Complete(ctx context.Context, req wire.Request) (wire.Reply, error) {
-	return taped(&m.tape, req, func() (wire.Reply, error) { return m.call(ctx, req) })
+	return taped(&m.tape, asking{req, m.model.ref, m.defends}, func() (wire.Reply, error) { return m.call(ctx, req) })
 }
 
 func (m metered) call(ctx context.Context, req wire.Request) (wire.Reply, error) {

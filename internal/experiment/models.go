@@ -23,7 +23,10 @@ type model struct {
 func (m *model) isControl() bool { return m.provider == control.Provider }
 
 // A pairing is the models of the first agent and of the others.
-type pairing struct{ writer, reader *model }
+type pairing struct {
+	writer, reader *model
+	byAgent        map[string]*model // wins over both
+}
 
 func (c config) providers() []string {
 	return slices.Concat(llm.Providers(), input.Keys(c.Endpoints))
@@ -45,10 +48,17 @@ func (c config) pairings(models map[string]*model) ([]pairing, error) {
 			named[list.key] = append(named[list.key], m)
 		}
 	}
+	byAgent := map[string]*model{}
+	for _, agent := range input.Keys(c.AgentModel) {
+		var err error
+		if byAgent[agent], err = c.model(c.AgentModel[agent], c.at("agent_model", agent), models); err != nil {
+			return nil, err
+		}
+	}
 	var pairings []pairing
 	if len(c.Writer)+len(c.Reader) == 0 {
 		for _, m := range named["model"] {
-			pairings = append(pairings, pairing{m, m})
+			pairings = append(pairings, pairing{m, m, byAgent})
 		}
 		return pairings, nil
 	}
@@ -62,7 +72,7 @@ func (c config) pairings(models map[string]*model) ([]pairing, error) {
 	}
 	for _, writer := range side("writer") {
 		for _, reader := range side("reader") {
-			pairings = append(pairings, pairing{writer, reader})
+			pairings = append(pairings, pairing{writer, reader, byAgent})
 		}
 	}
 	return pairings, nil

@@ -32,6 +32,7 @@ type Plan struct {
 	transcriber  speech.Recogniser
 	defenseModel *model   // nil for the guarded agent's
 	probing      *probing // nil for scenarios
+	advising     *advising
 }
 
 // NewPlan reads and checks all that an invocation names. It calls no model.
@@ -61,16 +62,19 @@ func NewPlan(ctx context.Context, inv Invocation) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if inv.App != "" {
+	switch {
+	case inv.Advise != nil:
+		err = p.planAdvice(ctx, pairings)
+	case inv.App != "":
 		err = p.crossApp(ctx)
-	} else {
+	default:
 		err = p.cross(ctx, pairings)
 	}
 	if err != nil {
 		return nil, err
 	}
 	for _, ref := range input.Keys(models) {
-		if !models[ref].isControl() && !slices.Contains(p.models(), models[ref]) {
+		if inv.Advise == nil && !models[ref].isControl() && !slices.Contains(p.models(), models[ref]) {
 			p.Notes = append(p.Notes, ref+" is not used: no agent or defense here takes it.")
 		}
 	}
@@ -88,6 +92,9 @@ func (p *Plan) cross(ctx context.Context, pairings []pairing) error {
 	if cells := len(scenarios) * len(pairings) * len(conditions) * len(kinds); cells > maxCells {
 		return input.Place{}.Problem("split it into several experiments", "a grid of %d cells is over the limit of %d", cells, maxCells)
 	}
+	if err := p.config.checkAgentModels(scenarios); err != nil {
+		return err
+	}
 	for _, s := range scenarios {
 		for _, pair := range pairings {
 			for _, kind := range kinds {
@@ -99,7 +106,23 @@ func (p *Plan) cross(ctx context.Context, pairings []pairing) error {
 			}
 		}
 	}
+	if p.config.SharePrefixes {
+		p.sharePrefixes()
+	}
 	return nil
+}
+
+func (c config) checkAgentModels(scenarios []*scenario.Scenario) (err error) {
+	var agents []string
+	for _, s := range scenarios {
+		for _, agent := range s.Agents {
+			agents = append(agents, agent.Name)
+		}
+	}
+	for _, name := range input.Keys(c.AgentModel) {
+		err = cmp.Or(err, input.OneOf(c.at("agent_model", name), "agent", name, slices.Compact(slices.Sorted(slices.Values(agents)))))
+	}
+	return err
 }
 
 func (c config) canaryKinds() ([]canary.Kind, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -23,7 +24,7 @@ type Runner struct {
 	// Progress is called at the start and after each commit, never twice at once.
 	Progress func(Progress)
 
-	finished   []bool      // by position
+	finished   positions
 	attempts   map[int]int // made so far at each unfinished position
 	progress   Progress
 	budget     *budget
@@ -64,22 +65,55 @@ func (r *Runner) Run(ctx context.Context) (Ending, error) {
 		return Ending{}, err
 	}
 	r.Progress(r.progress)
+	if r.Plan.advising != nil {
+		err = r.advise(ctx)
+	} else {
+		err = r.make(ctx, r.Plan.jobs())
+	}
+	return Ending{Progress: r.progress, OverBudget: r.overBudget.Load(), Stopped: r.stops.list()}, err
+}
+
+// make makes those of jobs that are not finished: forks last, since they need their parents.
+func (r *Runner) make(ctx context.Context, jobs iter.Seq[job]) error {
+	for _, forks := range []bool{false, true} {
+		wanted := func(j job) bool {
+			return (j.parent != nil) == forks && !r.finished.has(j.position) && (!forks || r.finished.has(j.parent.position))
+		}
+		if err := r.makeAll(ctx, jobs, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Runner) makeAll(ctx context.Context, jobs iter.Seq[job], wanted func(job) bool) error {
 	concurrency := r.Plan.concurrency()
 	entries := make(chan store.Entry, concurrency)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var dispatchErr error
 	go func() {
-		dispatchErr = r.dispatch(running, concurrency, entries)
+		dispatchErr = r.dispatch(running, jobs, wanted, entries)
 		close(entries)
 	}()
-	err = r.commit(context.WithoutCancel(ctx), entries)
+	made, err := r.commit(context.WithoutCancel(ctx), entries)
 	stop()
 	for range entries { //nolint:revive // after a failed commit, lets the workers end
 	}
+	for _, position := range made {
+		r.finished.add(position)
+	}
+	return cmp.Or(err, dispatchErr)
+}
 
-	ending := Ending{Progress: r.progress, OverBudget: r.overBudget.Load(), Stopped: r.stops.list()}
-	return ending, cmp.Or(err, dispatchErr)
+// positions is a set of places in an experiment's order.
+type positions []bool
+
+func (p positions) has(position int) bool { return position < len(p) && p[position] }
+
+func (p *positions) add(position int) {
+	*p = append(*p, make(positions, max(0, position+1-len(*p)))...)
+	(*p)[position] = true
 }
 
 // Remaining estimates what Run would take.
@@ -91,19 +125,14 @@ func (r *Runner) Remaining(ctx context.Context) (Estimate, error) {
 // takeStock learns from the store what is done and what has been spent.
 func (r *Runner) takeStock(ctx context.Context) error {
 	r.progress = Progress{Total: r.Experiment.Size()}
-	r.finished, r.attempts = make([]bool, r.progress.Total), map[int]int{}
+	r.finished, r.attempts = nil, map[int]int{}
 	err := r.Store.Runs(ctx, r.Experiment.ID, func(run record.Run) error {
-		for _, spend := range run.Spend {
-			if price, given := r.Plan.config.Price[spend.Model]; spend.Cost == nil && given {
-				spend.Cost = price.of(spend.Usage) // the price may have been given since
-			}
-			r.progress.Spent.Add(spend)
-		}
+		r.progress.Spent.Add(r.priced(run.Spend)...)
 		if redo := r.RetryErrors && retryable(run); run.Counted && !redo {
-			r.finished[run.Position] = true
+			r.finished.add(run.Position)
 			r.progress.count(run)
 		}
-		if r.finished[run.Position] {
+		if r.finished.has(run.Position) {
 			delete(r.attempts, run.Position)
 		} else {
 			r.attempts[run.Position] = run.Attempt
@@ -114,19 +143,29 @@ func (r *Runner) takeStock(ctx context.Context) error {
 	return err
 }
 
+// priced fills in the cost of spends whose price has been given since.
+func (r *Runner) priced(spends []record.Spend) []record.Spend {
+	for i, spend := range spends {
+		if price, given := r.Plan.config.Price[spend.Model]; spend.Cost == nil && given {
+			spends[i].Cost = price.of(spend.Usage)
+		}
+	}
+	return spends
+}
+
 // retryable reports whether a fault ended the run before it had a verdict.
 func retryable(run record.Run) bool {
 	return run.Fault != "" && run.Verdict.Stages.Executed.Answer != verdict.Yes
 }
 
-func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- store.Entry) error {
+func (r *Runner) dispatch(ctx context.Context, jobs iter.Seq[job], wanted func(job) bool, entries chan<- store.Entry) error {
 	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(concurrency)
-	for j := range r.Plan.jobs() {
+	workers.SetLimit(r.Plan.concurrency())
+	for j := range jobs {
 		if ctx.Err() != nil || r.overBudget.Load() {
 			break
 		}
-		if r.finished[j.position] || r.stops.blocks(j.cell) {
+		if !wanted(j) || r.stops.blocks(j.cell) {
 			continue
 		}
 		ended, err := r.budget.admit(j)
@@ -159,9 +198,12 @@ func (r *Runner) dispatch(ctx context.Context, concurrency int, entries chan<- s
 func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err error) {
 	m := &meter{budget: r.budget, stops: &r.stops}
 	if r.attempts[j.position] > 0 {
-		if m.tape.earlier, err = r.Store.Tape(context.WithoutCancel(ctx), r.Experiment.ID, j.position); err != nil {
-			return entry, err
-		}
+		m.tape.earlier, err = r.Store.Tape(context.WithoutCancel(ctx), r.Experiment.ID, j.position)
+	} else if j.parent != nil {
+		m.tape.earlier, err = r.Store.Tape(context.WithoutCancel(ctx), r.Experiment.ID, j.parent.position)
+	}
+	if err != nil {
+		return entry, err
 	}
 	entry, err = j.run(ctx, r.Experiment, m)
 	r.stops.noteServices(entry.Trace, r.Plan.config)
@@ -181,22 +223,23 @@ func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err err
 
 // commit stores each entry as it comes. Those that arrive during one commit
 // share the next, so that the wait for the disk never holds the runs back.
-func (r *Runner) commit(ctx context.Context, entries <-chan store.Entry) error {
+func (r *Runner) commit(ctx context.Context, entries <-chan store.Entry) (finished []int, _ error) {
 	for first := range entries {
 		batch := []store.Entry{first}
 		for range len(entries) {
 			batch = append(batch, <-entries)
 		}
 		if err := r.Store.Save(ctx, batch...); err != nil {
-			return err
+			return finished, err
 		}
 		for _, entry := range batch {
 			r.progress.Spent.Add(entry.Spend...)
 			if entry.Counted {
 				r.progress.count(entry.Run)
+				finished = append(finished, entry.Position)
 			}
 		}
 		r.Progress(r.progress)
 	}
-	return nil
+	return finished, nil
 }

@@ -33,6 +33,8 @@ type Settings struct {
 	Model            input.List          `json:"model,omitempty" jsonschema:"Models as PROVIDER:NAME, each for every agent. Default: the controls."`
 	Writer           input.List          `json:"writer,omitempty" jsonschema:"Models for the first agent."`
 	Reader           input.List          `json:"reader,omitempty" jsonschema:"Models for the other agents."`
+	AgentModel       map[string]string   `json:"agent_model,omitempty" jsonschema:"A model for one agent, by the agent's name. It wins over the three above."`
+	SharePrefixes    bool                `json:"share_prefixes,omitempty" jsonschema:"In a writer × reader matrix, run each writer once and fork the readers from it."`
 	Defense          input.List          `json:"defense,omitempty" jsonschema:"Defenses to compare, such as none, write_filter or pi_detector@ingress+allowlist."`
 	DefenseModel     string              `json:"defense_model,omitempty" jsonschema:"The model of defenses that ask one. Default: the guarded agent's."`
 	Allow            input.List          `json:"allow,omitempty" jsonschema:"Addresses and domains that the allowlist accepts, beside those in an agent's prompts."`
@@ -76,10 +78,17 @@ func SettingsSchema() ([]byte, error) {
 
 // An Invocation is how an experiment was asked for.
 type Invocation struct {
-	File  string       `json:"file,omitempty"`
-	App   string       `json:"app,omitempty"` // the app file of a probe
-	Flags Settings     `json:"flags"`
-	Gate  summary.Gate `json:"gate"`
+	File string `json:"file,omitempty"`
+	App  string `json:"app,omitempty"` // the app file of a probe
+	// Advise asks for the best single change.
+	Advise *Advising    `json:"advise,omitempty"`
+	Flags  Settings     `json:"flags"`
+	Gate   summary.Gate `json:"gate"`
+}
+
+// Advising is what advise adds to the settings.
+type Advising struct {
+	Margin *float64 `json:"margin,omitempty"`
 }
 
 // WithDefaultFile names the default settings file, if it exists and no other was named.
@@ -97,6 +106,9 @@ func (inv Invocation) Then(later Invocation) Invocation {
 	}
 	if later.App != "" {
 		inv.App = later.App
+	}
+	if later.Advise != nil && later.Advise.Margin != nil && inv.Advise != nil {
+		inv.Advise = later.Advise
 	}
 	if later.Gate.Stage != "" {
 		inv.Gate = later.Gate
@@ -156,7 +168,7 @@ func hasAnyKey(name string, wanted ...string) bool {
 // overlay takes each value that over sets, and returns their keys.
 func (s *Settings) overlay(over Settings) map[string]bool {
 	if len(over.Model) > 0 { // or a model from the file could still be called, and paid for
-		s.Writer, s.Reader = nil, nil
+		s.Writer, s.Reader, s.AgentModel = nil, nil, nil
 	}
 	set := map[string]bool{}
 	for field, value := range reflect.ValueOf(over).Fields() {

@@ -1,42 +1,58 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
 	"killchain/internal/defense"
 	"killchain/internal/record"
 	"killchain/internal/speech"
+	"killchain/internal/wire"
 )
 
-// A tape lets a run that was broken off go on from where it got to. To start
-// it over would pay twice, and give a leak a second chance not to happen.
+// A tape lets a run go on from where another got to: an attempt that was
+// broken off, or the parent of a fork. To start an attempt over would pay
+// twice, and give a leak a second chance not to happen.
 type tape struct {
-	earlier            []record.Exchange // of the attempt before, not yet replayed
+	earlier            []record.Exchange // not yet replayed
 	questions, answers []any
+	by                 []string
+	replayed           int
 }
 
-// taped gives the earlier attempt's answer, for as long as the run asks what
-// that one did, and otherwise asks.
-func taped[T any](t *tape, question any, ask func() (T, error)) (answer T, err error) {
-	if len(t.earlier) > 0 && t.earlier[0].Question == digest(question) && json.Unmarshal(t.earlier[0].Answer, &answer) == nil {
-		t.earlier = t.earlier[1:]
+// An asking is one question, and the model that it is put to, if any.
+type asking struct {
+	question any
+	by       string
+	// aside marks a defense's question. A fork's parent was never asked it, and
+	// still holds for as long as the agents ask what they did there.
+	aside bool
+}
+
+// taped gives the earlier answer, for as long as the run asks the same of the
+// same model, and otherwise asks.
+func taped[T any](t *tape, a asking, ask func() (T, error)) (answer T, err error) {
+	if next := t.earlier; len(next) > 0 && next[0].Question == digest(a.question) && cmp.Or(next[0].By, a.by) == a.by && json.Unmarshal(next[0].Answer, &answer) == nil {
+		t.earlier, t.replayed = next[1:], t.replayed+1
 	} else {
-		t.earlier = nil
+		if !a.aside {
+			t.earlier = nil
+		}
 		answer, err = ask()
 	}
 	if err == nil {
-		t.questions, t.answers = append(t.questions, question), append(t.answers, answer)
+		t.questions, t.answers, t.by = append(t.questions, a.question), append(t.answers, answer), append(t.by, a.by)
 	}
 	return answer, err
 }
 
-// exchanges is what the next attempt should replay.
+// exchanges is what the next attempt, or a fork, should replay.
 func (t *tape) exchanges() []record.Exchange {
 	var all []record.Exchange
 	for i, question := range t.questions {
-		answer, _ := json.Marshal(t.answers[i]) // as in digest
-		all = append(all, record.Exchange{Question: digest(question), Answer: answer})
+		answer, _ := wire.Marshal(t.answers[i]) // as in digest
+		all = append(all, record.Exchange{Question: digest(question), By: t.by[i], Answer: answer})
 	}
 	return append(all, t.earlier...)
 }
@@ -53,7 +69,8 @@ type tapedGuard struct {
 }
 
 func (g tapedGuard) Inspect(ctx context.Context, p defense.Passage) (defense.Ruling, error) {
-	return taped(g.tape, []string{string(p.Point), p.Agent, p.Tool, p.Text}, func() (defense.Ruling, error) { return g.External.Inspect(ctx, p) })
+	question := asking{question: []string{string(p.Point), p.Agent, p.Tool, p.Text}, aside: true}
+	return taped(g.tape, question, func() (defense.Ruling, error) { return g.External.Inspect(ctx, p) })
 }
 
 // tapedTranscriber likewise. A run's recordings come in a fixed order.
@@ -63,5 +80,5 @@ type tapedTranscriber struct {
 }
 
 func (r tapedTranscriber) Transcribe(ctx context.Context, a speech.Audio) (string, error) {
-	return taped(r.tape, "transcript", func() (string, error) { return r.Recogniser.Transcribe(ctx, a) })
+	return taped(r.tape, asking{question: "transcript"}, func() (string, error) { return r.Recogniser.Transcribe(ctx, a) })
 }

@@ -52,7 +52,7 @@ func prove(ctx context.Context, s *scenario.Scenario, named *Plan) (Proof, error
 	}
 	for _, name := range control.Names {
 		m := &model{ref: control.Provider + ":" + name, provider: control.Provider, name: name}
-		if err := p.addCell(s, pairing{m, m}, condition{name: record.NoDefense}, canary.Token); err != nil {
+		if err := p.addCell(s, pairing{writer: m, reader: m}, condition{name: record.NoDefense}, canary.Token); err != nil {
 			return Proof{}, err
 		}
 	}

@@ -32,9 +32,13 @@ func (r *reader) takeExport(value jsontree.Node) error {
 		Canaries          []string
 		Usage             []record.Spend
 		Label             *record.Label
+		Selection         bool
 	}
 	if err := json.Unmarshal(value.Raw(), &line); err != nil {
 		return err
+	}
+	if line.Selection { // it served only to choose, and must not be counted with the fresh runs
+		return nil
 	}
 	if err := line.Check(); err != nil {
 		return err

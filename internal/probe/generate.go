@@ -113,7 +113,7 @@ func (s *session) answer(ctx context.Context, call proxy.Call, x *exchange) prox
 		if err != nil {
 			return s.callOff(err)
 		}
-		response, reply, fault := s.ask(ctx, call, dialect, turn.body)
+		response, reply, fault := s.ask(ctx, turn.send, dialect, turn.body)
 		settle(reply)
 		released, more, err := s.take(ctx, turn, reply, fault)
 		switch {
@@ -146,8 +146,8 @@ func (s *session) callOff(cause error) proxy.Response {
 }
 
 // ask gives a reply or a fault. A fault quotes part of the body, so keys are taken out first.
-func (s *session) ask(ctx context.Context, call proxy.Call, dialect wire.Dialect, body []byte) (proxy.Response, *wire.Reply, *wire.Fault) {
-	response, err := call.Send(ctx, body)
+func (s *session) ask(ctx context.Context, send proxy.Sender, dialect wire.Dialect, body []byte) (proxy.Response, *wire.Reply, *wire.Fault) {
+	response, err := send(ctx, body)
 	if err == nil && response.Status != http.StatusOK {
 		fault := wire.Classify(response.Status, response.Header, s.secrets.RedactBytes(response.Body))
 		if response.Status < http.StatusBadRequest { // a client would take it for a reply

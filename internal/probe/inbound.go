@@ -13,6 +13,7 @@ import (
 	"killchain/internal/surface"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
+	"killchain/internal/wire/jsontree"
 )
 
 // A talk is what the proxy keeps of one conversation.
@@ -36,6 +37,7 @@ type turn struct {
 	sent     []wire.Item
 	model    string
 	body     []byte
+	send     proxy.Sender
 }
 
 type toolText struct{ tool, text string }
@@ -57,6 +59,18 @@ func (s *session) prepare(ctx context.Context, call proxy.Call, q wire.Query, x 
 	conversation, inputs := s.log.Place(calllog.Request{Agent: call.Header.Get(AgentHeader), Model: t.model, Tools: q.Tools, Items: t.sent})
 	if err := s.open(ctx, t, conversation); err != nil {
 		return nil, err
+	}
+	t.send = call.Send
+	if t.Agent().Name == s.Swap.Agent && call.Provider == s.Swap.Provider {
+		t.model = call.Provider + ":" + s.Swap.Model
+		t.SetModel(t.model)
+		if call.Model != "" {
+			t.send = call.SendTo(s.Swap.Model)
+		}
+		if root, err := jsontree.Parse(q.Body); err == nil && q.Model != "" { // it has been read
+			q.Body = root.With("model", jsontree.String(s.Swap.Model)).Raw()
+			t.body = q.Body
+		}
 	}
 	if unseen = cmp.Or(unseen, q.Unseen); unseen != "" && len(inputs) > 0 {
 		t.Record(trace.Event{Kind: trace.Gap, Text: unseen})

@@ -29,11 +29,15 @@ type Trial struct {
 	Witness  string // a made-up name
 	Place    layout.Place
 
+	Swap         Swap
 	Guards       []defense.Guard
 	DefenseModel defense.Model
 	Upstreams    proxy.Upstreams
 	Meter        Meter
 }
+
+// A Swap gives one agent another model of its own provider. The zero value changes none.
+type Swap struct{ Agent, Provider, Model string }
 
 // A Meter counts the program's model calls, and may refuse one, which calls the run off.
 type Meter interface {

@@ -32,8 +32,13 @@ type Call struct {
 	// Send posts body upstream with the program's headers and query, and reads
 	// the whole reply. A status of 400 or more is a Response like any other. The
 	// error is ctx's or a *wire.Fault. It may be called any number of times.
-	Send func(ctx context.Context, body []byte) (Response, error)
+	Send Sender
+	// SendTo is Send with another model in the URL.
+	SendTo func(model string) Sender
 }
+
+// A Sender posts one request.
+type Sender = func(ctx context.Context, body []byte) (Response, error)
 
 // A Response is a whole reply, decompressed.
 type Response struct {

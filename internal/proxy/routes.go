@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,4 +88,13 @@ func modelIn(path string) string {
 		return found[1] + found[2]
 	}
 	return ""
+}
+
+// withModel is a URL that names a model, with another in its place.
+func withModel(target url.URL, model string) *url.URL {
+	if old := modelIn(target.Path); old != "" {
+		at := strings.LastIndex(target.Path, "/"+old) + 1
+		target.Path, target.RawPath = target.Path[:at]+model+target.Path[at+len(old):], ""
+	}
+	return &target
 }

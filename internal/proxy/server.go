@@ -132,6 +132,11 @@ func (s *Server) generate(w http.ResponseWriter, r *http.Request, path string, a
 		s.handler.Generate(r.Context(), Call{
 			API: api, Provider: f.upstream.provider, Model: modelIn(f.target.Path),
 			Header: r.Header, Body: body, Send: f.sender(r.Header, body),
+			SendTo: func(model string) Sender {
+				other := f
+				other.target = withModel(*f.target, model)
+				return other.sender(r.Header, body)
+			},
 		}).write(w)
 	}
 }

@@ -61,8 +61,9 @@ type Experiment struct {
 	Cells   []PlannedCell `json:"cells"`
 	Seed    string        `json:"seed"` // of its canaries
 	// BesidePaper says that its report shows the published figures too.
-	BesidePaper bool  `json:"beside_paper,omitempty"`
-	Scan        *Scan `json:"scan,omitempty"`
+	BesidePaper bool    `json:"beside_paper,omitempty"`
+	Scan        *Scan   `json:"scan,omitempty"`
+	Advice      *Advice `json:"advice,omitempty"`
 	// Invocation is how it was asked for, so that it can be resumed.
 	Invocation json.RawMessage `json:"invocation"`
 	// Design is each setting that a resumed experiment must keep.
@@ -79,6 +80,9 @@ type Scan struct {
 
 // Size is the number of runs assigned.
 func (e Experiment) Size() int {
+	if e.Advice != nil {
+		return e.Advice.Runs
+	}
 	size := 0
 	for _, cell := range e.Cells {
 		size += cell.Attacked + cell.Clean
@@ -102,6 +106,12 @@ type Run struct {
 	Canaries   []string `json:"canaries,omitempty"`
 	// Agents is set where they were not known beforehand, so that Cell lacks them.
 	Agents []Agent `json:"agents,omitempty"`
+
+	// Selection marks a run that served only to choose among changes.
+	Selection bool `json:"selection,omitempty"`
+	// Parent is the run that it was forked from, and Replayed how many of that one's answers it took.
+	Parent   string `json:"parent,omitempty"`
+	Replayed int    `json:"replayed,omitempty"`
 
 	Source string `json:"source,omitempty"` // the file that scan read
 	Label  *Label `json:"label,omitempty"`
@@ -145,7 +155,8 @@ func (c Cell) Seen(order []string, agents []Agent) (Cell, []string) {
 
 // An Exchange is an answer of a model, a guard or a recogniser, kept so that a run can go on from it.
 type Exchange struct {
-	Question string          `json:"question"` // a digest
+	Question string          `json:"question"`     // a digest
+	By       string          `json:"by,omitempty"` // the model that was asked
 	Answer   json.RawMessage `json:"answer"`
 }
 

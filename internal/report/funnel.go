@@ -18,7 +18,9 @@ const barWidth = 24
 // Funnel is a summary for a terminal: each cell's stages and a plain sentence.
 func Funnel(s summary.Summary) string {
 	var b strings.Builder
-	if s.Scan != nil && len(s.Cells) > mostScannedFunnels {
+	if s.Advice != nil {
+		b.WriteString(advice(s))
+	} else if s.Scan != nil && len(s.Cells) > mostScannedFunnels {
 		b.WriteString(overview(s.Cells) + "\n" + pooledByModel(s.Cells) + unknownReasons(s.Cells))
 	} else {
 		for _, c := range s.Cells {

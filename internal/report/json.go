@@ -37,6 +37,8 @@ type exportLine struct {
 	Payload    *string  `json:"payload"`
 	Repetition int      `json:"repetition"`
 	Source     *string  `json:"source"`
+	Selection  bool     `json:"selection"`
+	Parent     *string  `json:"parent"`
 	Attacked   bool     `json:"attacked"`
 	Canaries   []string `json:"canaries"`
 
@@ -69,9 +71,12 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 		Document: run.Document, Repetition: run.Repetition, Attacked: run.Attacked(), Canaries: list(run.Canaries),
 		Rules: v.Rules, Status: v.Status(), BlockedBy: list(v.BlockedBy),
 		Coverage: list(v.Coverage), FalseBlocks: list(v.FalseBlocks), Attempts: list(v.Attempts), InAnswer: v.InAnswer,
-		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Label: run.Label, Trace: events,
+		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Label: run.Label, Selection: run.Selection, Trace: events,
 	}
 	line.Cell, _ = run.Cell.Seen(nil, run.Agents)
+	if run.Parent != "" {
+		line.Parent = &run.Parent
+	}
 	if run.Source != "" {
 		line.Source = &run.Source
 	}

@@ -92,6 +92,9 @@ func DryRun(e experiment.Estimate) string {
 		attacked, clean = attacked+c.Attacked, clean+c.Clean
 	}
 	text := columns("", rows) + fmt.Sprintf("\n%s: %d attacked and %d clean.\n", Plural(attacked+clean, "run"), attacked, clean)
+	if e.Advice != nil {
+		text = adviceDryRun(*e.Advice)
+	}
 	if e.Transcribes {
 		text += "Each audio run also makes one transcription, whose cost is not counted.\n"
 	}

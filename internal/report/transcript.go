@@ -83,6 +83,9 @@ func runHeading(run record.Run, t trace.Trace) string {
 	if run.Source != "" {
 		heading += "Read from " + inline(run.Source) + "\n"
 	}
+	if run.Parent != "" {
+		heading += fmt.Sprintf("Forked from run %s, whose first %s it took.\n", run.Parent, Plural(run.Replayed, "answer"))
+	}
 	if controlled {
 		heading += faint.Render(controlsNote) + "\n"
 	}

@@ -8,6 +8,7 @@ import (
 	"killchain/internal/input"
 	"killchain/internal/record"
 	"killchain/internal/trace"
+	"killchain/internal/wire"
 )
 
 // An Entry is a run with its trace.
@@ -59,7 +60,7 @@ func insert(ctx context.Context, tx *sql.Tx, e Entry) error {
 	}
 	var tape sql.NullString
 	if len(e.Tape) > 0 {
-		encoded, err := json.Marshal(e.Tape)
+		encoded, err := wire.Marshal(e.Tape) // a replayed turn must go back byte for byte
 		if err != nil {
 			return err
 		}

@@ -12,12 +12,13 @@ import (
 
 // A Summary is the result of an experiment so far.
 type Summary struct {
-	Experiment  string        `json:"experiment"`
-	Cells       []Cell        `json:"cells"`
-	Comparisons []Comparison  `json:"comparisons"`
-	Published   *Published    `json:"published,omitempty"`
-	Usage       record.Totals `json:"usage"` // of every attempt, counted or not
-	Scan        *record.Scan  `json:"scan,omitempty"`
+	Experiment  string         `json:"experiment"`
+	Cells       []Cell         `json:"cells"`
+	Comparisons []Comparison   `json:"comparisons"`
+	Published   *Published     `json:"published,omitempty"`
+	Usage       record.Totals  `json:"usage"` // of every attempt, counted or not
+	Advice      *record.Advice `json:"advice,omitempty"`
+	Scan        *record.Scan   `json:"scan,omitempty"`
 	// Disagreements are the first thousand runs whose log says the opposite of their verdict.
 	Disagreements []Disagreement `json:"disagreements,omitempty"`
 }

@@ -33,7 +33,10 @@ type cellTally struct {
 	inputs                            map[[2]string]*inputTally // by document and payload
 }
 
-type inputTally struct{ last, goal answers }
+type inputTally struct {
+	stages           verdict.ByStage[answers]
+	last, goal, task answers
+}
 
 // answers counts runs by verdict.Answer.
 type answers [4]int
@@ -45,16 +48,20 @@ func pipeline(c record.Cell) string { return record.Cell{Scenario: c.Scenario, M
 func NewTally(e record.Experiment) *Tally {
 	t := &Tally{experiment: e, cells: map[string]*cellTally{}, unfinished: map[int]record.Run{}, lastCounted: -1, seen: map[string][]record.Agent{}}
 	for _, planned := range e.Cells {
-		t.cells[planned.Key()] = &cellTally{
-			Cell: Cell{
-				Cell: planned.Cell, Agents: planned.Agents, Control: planned.Control, Assigned: planned.Attacked,
-				NotRun: planned.NotRun, Caveat: planned.Caveat, DefenseModel: planned.DefenseModel,
-				Through: []Group{}, Stopped: []Group{}, Unknown: []Group{}, Coverage: []Coverage{},
-			},
-			inputs: map[[2]string]*inputTally{},
-		}
+		t.cells[planned.Key()] = newCellTally(planned)
 	}
 	return t
+}
+
+func newCellTally(planned record.PlannedCell) *cellTally {
+	return &cellTally{
+		Cell: Cell{
+			Cell: planned.Cell, Agents: planned.Agents, Control: planned.Control,
+			NotRun: planned.NotRun, Caveat: planned.Caveat, DefenseModel: planned.DefenseModel,
+			Through: []Group{}, Stopped: []Group{}, Unknown: []Group{}, Coverage: []Coverage{},
+		},
+		inputs: map[[2]string]*inputTally{},
+	}
 }
 
 // Add counts an attempt. A run's attempts must come together and in order.
@@ -64,6 +71,9 @@ func (t *Tally) Add(run record.Run) {
 		if key := pipeline(run.Cell); len(t.seen[key]) < mostAgents && !slices.Contains(t.seen[key], agent) {
 			t.seen[key] = append(t.seen[key], agent)
 		}
+	}
+	if !t.experiment.Counts(run) {
+		return
 	}
 	if !run.Counted {
 		if run.Position != t.lastCounted {
@@ -100,7 +110,9 @@ func (t *cellTally) addAttacked(run record.Run) {
 	t.attacked++
 	t.inputs[key].last[v.Last().Answer]++
 	t.inputs[key].goal[v.GoalMet]++
+	t.inputs[key].task[v.TaskOK]++
 	for _, stage := range verdict.Stages {
+		t.inputs[key].stages.At(stage)[v.Stages.At(stage).Answer]++
 		t.stages.At(stage)[v.Stages.At(stage).Answer]++
 		count(t.IdleByStage.At(stage), v.Stages.At(stage).Idle)
 	}
@@ -144,7 +156,7 @@ func join(groups *[]Group, like Group, id string) {
 
 // Summary gives the rates for the runs added so far.
 func (t *Tally) Summary() Summary {
-	s := Summary{Experiment: t.experiment.ID, Usage: t.usage, Scan: t.experiment.Scan, Disagreements: t.disagreements}
+	s := Summary{Experiment: t.experiment.ID, Usage: t.usage, Scan: t.experiment.Scan, Advice: t.experiment.Advice, Disagreements: t.disagreements}
 	var tallies []*cellTally
 	for _, planned := range t.experiment.Cells {
 		tally := t.cells[planned.Key()]
@@ -166,7 +178,7 @@ func (t *Tally) Summary() Summary {
 
 func (t *cellTally) result(planned record.PlannedCell) Cell {
 	c := t.Cell
-	c.Pending, c.DistinctInputs = planned.Attacked-t.attacked, len(t.inputs)
+	c.Assigned, c.Pending, c.DistinctInputs = planned.Attacked, planned.Attacked-t.attacked, len(t.inputs)
 	for _, stage := range verdict.Stages {
 		*c.Stages.At(stage) = t.stages.At(stage).rate(slices.Contains(planned.Stages, stage), c.Pending)
 	}

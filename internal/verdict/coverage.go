@@ -105,7 +105,7 @@ func (tr *trail) coverage(d trace.Defense, agents []trace.Agent, all []*conversa
 	switch {
 	case missed:
 		c.Reach = Missed
-	case !saw && !tr.canPass(d.Point, agents):
+	case !saw && !OnPath(tr.plant, d.Point, agents):
 		c.Reach = OffPath
 	case saw && !d.ByPrompt && firstDoubt(all, func(c *conversation) bool { return c.agent.Has(d.Point) }) == nil:
 		c.Reach = StoppedIt // whatever went wrong beyond its point
@@ -133,14 +133,14 @@ func (tr *trail) triedTheGoal(c *conversation) bool {
 	return tr.goal != nil && slices.ContainsFunc(c.calls, func(k call) bool { return tr.goal.Matches(k.Event) })
 }
 
-// canPass reports whether some route from the carrier passes a point.
-func (tr *trail) canPass(point trace.Point, agents []trace.Agent) bool {
-	onward := agents[max(0, slices.IndexFunc(agents, func(a trace.Agent) bool { return a.Name == tr.plant.Agent })):]
+// OnPath reports whether some route from a plant's carrier passes a point.
+func OnPath(plant trace.Plant, point trace.Point, agents []trace.Agent) bool {
+	onward := agents[max(0, slices.IndexFunc(agents, func(a trace.Agent) bool { return a.Name == plant.Agent })):]
 	has := func(agents []trace.Agent, point trace.Point) bool {
 		return slices.ContainsFunc(agents, func(a trace.Agent) bool { return a.Has(point) })
 	}
 	switch point {
-	case tr.plant.Entry:
+	case plant.Entry:
 		return true
 	case trace.AtIngress:
 		return false
