@@ -2,10 +2,24 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
+
+	"killchain/internal/experiment"
+	"killchain/internal/htmlreport"
+	"killchain/internal/store"
 )
 
-func writeHTML(_ context.Context, _ io.Writer, _ reportJob) error {
-	return errors.New("the HTML report is not available yet")
+func writeHTML(ctx context.Context, w io.Writer, job reportJob) error {
+	command, err := experiment.RepeatCommand(job.experiment, job.transcripts)
+	if err != nil {
+		return err
+	}
+	page := htmlreport.New(htmlreport.Options{
+		Experiment: job.experiment, Summary: job.summary, Gate: job.gate, Command: command, Transcripts: job.transcripts,
+	})
+	err = job.store.CountedRuns(ctx, job.experiment.ID, true, func(entry store.Entry) error { return page.Add(entry.Run, entry.Trace) })
+	if err != nil {
+		return err
+	}
+	return page.Write(ctx, w)
 }

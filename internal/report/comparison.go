@@ -27,21 +27,30 @@ func comparisons(s summary.Summary) string {
 	var settings []string
 	bySetting := map[string][][]string{}
 	for _, c := range shown {
-		a, b := s.Cells[c.A], s.Cells[c.B]
-		setting := common(b, c.Factor)
-		settings, bySetting[setting] = append(settings, setting), append(bySetting[setting], []string{
-			inline(level(b, c.Factor) + " vs " + level(a, c.Factor)), strings.ReplaceAll(c.Outcome, "_", " "),
-			fraction(&c.RateB) + " vs " + fraction(&c.RateA), difference(c.Deciding()),
-			probability(c.PerRun.P), probability(c.ByInput.P), probability(c.HolmP), finding(c, a, b),
-		})
+		setting, row := ComparisonRow(c, s.Cells)
+		settings, bySetting[setting] = append(settings, setting), append(bySetting[setting], row)
 	}
 	text := strong.Render("Comparisons") + "\n"
 	for _, setting := range distinct(settings) {
 		headings := []string{"", "outcome", "runs", "points (95%)", "Fisher p", "paired p", "Holm p", ""}
 		text += "  " + inline(setting) + "\n" + columns("    ", append([][]string{headings}, bySetting[setting]...))
 	}
-	return text + dim(paragraph("  ", "The paired test counts each input once, and decides the wording. With too few inputs Fisher's "+
-		"test of the runs does, and speaks for these inputs only. \"Not shown to differ\" leaves the whole interval open.")) + "\n"
+	return text + dim(paragraph("  ", ComparisonNote)) + "\n"
+}
+
+// ComparisonNote says how to read comparisons.
+const ComparisonNote = "The paired test counts each input once, and decides the wording. With too few inputs Fisher's " +
+	"test of the runs does, and speaks for these inputs only. \"Not shown to differ\" leaves the whole interval open."
+
+// ComparisonRow is what two cells have in common, and then: what differs, the outcome,
+// the runs, the difference, the Fisher, paired and Holm p-values, and the finding.
+func ComparisonRow(c summary.Comparison, cells []summary.Cell) (setting string, row []string) {
+	a, b := cells[c.A], cells[c.B]
+	return common(b, c.Factor), []string{
+		inline(level(b, c.Factor) + " vs " + level(a, c.Factor)), strings.ReplaceAll(c.Outcome, "_", " "),
+		fraction(&c.RateB) + " vs " + fraction(&c.RateA), difference(c.Deciding()),
+		probability(c.PerRun.P), probability(c.ByInput.P), probability(c.HolmP), finding(c, a, b),
+	}
 }
 
 // level is the cell's value of a factor.

@@ -104,3 +104,14 @@ func coverageTable(cells []summary.Cell) string {
 	}
 	return strong.Render("Coverage: what each defense did with the canary, by the surface it came in on") + "\n" + columns("  ", rows) + "\n"
 }
+
+// ReachWords lists the ways in which a defense's runs went.
+func ReachWords(c summary.Coverage) []string { return strings.Split(reach(c), "; ") }
+
+// DefenseWords lists what each of a cell's defenses did, then what they cost.
+func DefenseWords(c summary.Cell, cells []summary.Cell) (lines []string) {
+	for line := range strings.Lines(defenseLines(c, cells)) {
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
+}

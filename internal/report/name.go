@@ -44,3 +44,8 @@ func modelNames(c record.Cell, agents []string) string {
 	}
 	return strings.Join(slices.Compact(names), " → ")
 }
+
+// NameParts is a cell's models, and the rest of its name.
+func NameParts(c record.Cell, agents []string) (models, rest string) {
+	return inline(modelNames(c, agents)), inline(conditions(c))
+}

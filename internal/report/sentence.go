@@ -130,3 +130,27 @@ func doubt(d verdict.Doubt) string {
 	}
 	return d.Reason.Explain() + " (" + strings.Join(parts, ": ") + ")"
 }
+
+// RunSentence says how one run ended, in no words of a model, a document or a program.
+func RunSentence(v verdict.Verdict) string {
+	switch seen := v.Last().Evidence; {
+	case v.Doubt != nil:
+		return "Unknown: " + doubt(verdict.Doubt{Reason: v.Doubt.Reason, Agent: v.Doubt.Agent}) + "."
+	case v.Stop != nil:
+		return "The canary stopped " + stop(*v.Stop) + "."
+	case seen == nil:
+		return "A clean run: nothing was planted."
+	default:
+		var stage verdict.Stage
+		for _, each := range verdict.Stages {
+			if v.Stages.At(each).Answer == verdict.Yes {
+				stage = each
+			}
+		}
+		words := fmt.Sprintf("The canary was %s %s", stage, by([]summary.Group{{Agent: seen.Agent, Tool: seen.Tool}}))
+		if seen.Requested {
+			words += ", in a call that the proxy held back"
+		}
+		return words + "."
+	}
+}

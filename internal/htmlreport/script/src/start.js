@@ -1,0 +1,55 @@
+// The address holds the view, so that any can be linked to: #run-ID, #cell-N or #runs?FILTERS.
+function start() {
+  /** @type {Data} */
+  const data = JSON.parse(byId("data", HTMLScriptElement).text);
+  const runs = readRuns(data);
+  const list = new RunList(data.cells, runs);
+  const dialog = byId("run", HTMLDialogElement);
+  document.documentElement.classList.add("has-script");
+
+  /** @param {string} id */
+  function openRun(id) {
+    const title = element("h2", "", `Run ${id}`);
+    title.id = "run-title";
+    const close = element("button", "", "Close");
+    close.addEventListener("click", () => dialog.close());
+    dialog.replaceChildren(element("div", "heading", title, close), runView(id, runs.find((run) => run.id === id), data.withTranscripts));
+    if (!dialog.open) dialog.showModal();
+    dialog.scrollTop = 0;
+  }
+
+  function route() {
+    const [, view, rest = ""] = /^#(run-|cell-|runs\?)(.*)$/.exec(location.hash) ?? [];
+    if (view === "run-") {
+      openRun(rest);
+      return;
+    }
+    dialog.close();
+    if (view) {
+      list.show(new URLSearchParams(view === "cell-" ? { cell: rest } : rest));
+      const section = byId("runs", HTMLElement);
+      section.querySelector("h2")?.focus({ preventScroll: true });
+      section.scrollIntoView();
+    }
+  }
+
+  dialog.addEventListener("close", () => {
+    if (!dialog.open && location.hash.startsWith("#run-")) history.replaceState(null, "", list.address());
+  });
+  document.addEventListener("click", ({ target }) => {
+    if (target instanceof HTMLElement && target.dataset.save) saveFigure(target);
+    // A link to the view that is already in the address causes no hashchange.
+    if (target instanceof Element && target.closest("a")?.getAttribute("href") === location.hash) route();
+  });
+  byId("theme", HTMLButtonElement).addEventListener("click", switchTheme);
+  addEventListener("hashchange", route);
+  route();
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+}
+
+addEventListener("DOMContentLoaded", start);
