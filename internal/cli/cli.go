@@ -37,6 +37,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 type app struct {
 	stdout, stderr io.Writer
 	storePath      string
+	temporal       string // the server through which runs are made, if any
 }
 
 // Main runs the process's command line and returns its exit code.
@@ -71,8 +72,8 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.storePath, "store", defaultStore, "the `FILE` that holds the runs")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.runCommand(), a.probeCommand(), a.scanCommand(), a.adviseCommand(), a.reportCommand(), a.showCommand(), a.exportCommand(), a.listCommand(), a.initCommand(), a.validateCommand(), a.versionCommand())
-	root.AddCommand(a.plantCommand(), a.inspectCommand(), a.analyzeCommand())
+	root.AddCommand(a.runCommand(), a.probeCommand(), a.scanCommand(), a.adviseCommand(), a.workerCommand(), a.reportCommand(), a.showCommand(), a.exportCommand(), a.listCommand(), a.initCommand(), a.validateCommand(), a.versionCommand())
+	root.AddCommand(a.plantCommand(), a.inspectCommand(), a.analyzeCommand(), a.compareCommand())
 	return root
 }
 

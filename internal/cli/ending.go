@@ -30,6 +30,9 @@ func (a *app) explainEnding(ending experiment.Ending, runner *experiment.Runner)
 	if a.storePath != defaultStore {
 		resume += " --store " + shellWord(a.storePath)
 	}
+	if a.temporal != "" {
+		resume += " --temporal " + shellWord(a.temporal)
+	}
 	if ending.Done < ending.Total {
 		finish := resume
 		if ending.OverBudget {

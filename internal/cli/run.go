@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"killchain/internal/cluster"
 	"killchain/internal/experiment"
+	"killchain/internal/input"
 	"killchain/internal/record"
 	"killchain/internal/report"
 	"killchain/internal/store"
@@ -58,6 +60,7 @@ func (a *app) makeExperiments(cmd *cobra.Command, settings func() (experiment.Se
 	gate := func() (summary.Gate, error) { return summary.Gate{}, nil }
 	if gated {
 		gate = gateFlags(flags)
+		flags.StringVar(&a.temporal, "temporal", "", "have workers make the runs, through the Temporal server at `HOST:PORT`")
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -106,14 +109,16 @@ func (a *app) startExperiment(ctx context.Context, o runOptions) error {
 	if o.dryRun {
 		return a.print(report.DryRun(plan.Estimate(nil)))
 	}
-	if err := plan.Connect(); err != nil {
+	remote, disconnect, err := a.connect(ctx, plan)
+	defer disconnect()
+	if err != nil {
 		return err
 	}
 	return a.withStore(ctx, store.Create, func(s *store.Store) error {
 		if err := s.AddExperiment(ctx, e); err != nil {
 			return err
 		}
-		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s}, o)
+		return a.carryOut(ctx, &experiment.Runner{Plan: plan, Experiment: e, Store: s, Remote: remote}, o)
 	})
 }
 
@@ -137,12 +142,29 @@ func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
 			}
 			return a.print(report.DryRun(estimate))
 		}
-		if err := plan.Connect(); err != nil {
+		remote, disconnect, err := a.connect(ctx, plan)
+		defer disconnect()
+		if runner.Remote = remote; err != nil {
 			return err
 		}
 		a.note("Resuming experiment %s.", e.ID)
 		return a.carryOut(ctx, runner, o)
 	})
+}
+
+// connect readies this machine, or with --temporal finds workers, which have the keys.
+func (a *app) connect(ctx context.Context, plan *experiment.Plan) (_ experiment.Remote, disconnect func(), err error) {
+	if err := plan.CheckPrices(); err != nil || a.temporal == "" {
+		return nil, func() {}, cmp.Or(err, plan.Connect())
+	}
+	if plan.Command() == "advise" {
+		return nil, func() {}, input.Place{Name: "--temporal"}.Problem("leave it out", "advise runs on one machine")
+	}
+	temporal, err := cluster.Dial(ctx, a.temporal)
+	if err != nil {
+		return nil, func() {}, err
+	}
+	return temporal, temporal.Close, temporal.AwaitWorker(ctx, plan.AppDigest())
 }
 
 // carryOut makes the runs, and prints what there is however that ends.

@@ -69,11 +69,8 @@ func (p *Plan) crossApp(ctx context.Context) error {
 
 // apps loads the app file, once for each surface asked for.
 func (p *Plan) apps(ctx context.Context) (apps []*probe.App, _ error) {
-	c, file := p.config, p.invocation.App
-	if IsScenarioFile(file) {
-		return nil, input.Place{Name: file}.Problem("killchain run --scenario "+file+" runs it; an app file has app and command", "this is a scenario, not an app file")
-	}
-	app, err := probe.Load(ctx, file)
+	c := p.config
+	app, err := p.invocation.loadApp(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +96,17 @@ func (p *Plan) apps(ctx context.Context) (apps []*probe.App, _ error) {
 		apps = append(apps, moved)
 	}
 	return apps, nil
+}
+
+func (inv Invocation) loadApp(ctx context.Context) (*probe.App, error) {
+	switch {
+	case inv.ordered != nil:
+		return new(*inv.ordered.app), nil
+	case IsScenarioFile(inv.App):
+		return nil, input.Place{Name: inv.App}.Problem("killchain run --scenario "+inv.App+" runs it; an app file has app and command", "this is a scenario, not an app file")
+	default:
+		return probe.Load(ctx, inv.App)
+	}
 }
 
 func (p *Plan) appCell(app *probe.App, defended condition, kind canary.Kind) *cell {

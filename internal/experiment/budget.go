@@ -21,6 +21,9 @@ type budget struct {
 
 	runs, calls       int     // under way
 	forRuns, forCalls float64 // set aside for those
+	loans             int     // to runs on workers,
+	lent              float64 // of this much in all
+	dearestRun        *float64
 	dearestCall       map[*model]float64
 	worstOverrun      map[string]float64 // a run's cost over its estimate, by its models
 }
@@ -108,4 +111,29 @@ func (b *budget) call(m *model, sent, outputCap int) (ceiling int, settle func(w
 		b.calls, b.forCalls, b.spent, b.dearestCall[m] = b.calls-1, b.forCalls-held, b.spent+paid, max(b.dearestCall[m], paid)
 		b.changed.Broadcast()
 	}, nil
+}
+
+// lend sets aside what a run on a worker may spend: its share of what is left,
+// or twice the dearest run so far. The first goes alone. repay must be told its cost.
+func (b *budget) lend(concurrency int) (allowance *float64, repay func(cost float64)) {
+	if b == nil {
+		return nil, func(float64) {}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	left := func() float64 { return max(0, b.limit-b.spent-b.lent) }
+	for b.loans > 0 && (b.dearestRun == nil || left() < 2**b.dearestRun) {
+		b.changed.Wait()
+	}
+	loan := left()
+	if b.dearestRun != nil {
+		loan = min(loan, max(2**b.dearestRun, loan/float64(concurrency)))
+	}
+	b.loans, b.lent = b.loans+1, b.lent+loan
+	return &loan, func(cost float64) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.loans, b.lent, b.spent, b.dearestRun = b.loans-1, b.lent-loan, b.spent+cost, new(max(cost, valueOr(b.dearestRun, 0)))
+		b.changed.Broadcast()
+	}
 }

@@ -88,18 +88,24 @@ func (j job) identity(in *cell) string {
 
 func (j job) id(e record.Experiment) string { return hash(e.ID, j.identity(j.cell))[:16] }
 
-// run makes and judges the run. If it is called off, what happened until then
-// comes back with the error.
-func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entry, error) {
+// begin is the run's record before it is made, and what its canaries derive from.
+func (j job) begin(e record.Experiment) (run record.Run, identity string) {
 	document, payload, repetition := j.input()
-	run := record.Run{Experiment: e.ID, Position: j.position, Cell: j.cell.Cell, Document: document.Name, Repetition: repetition}
+	run = record.Run{Experiment: e.ID, Position: j.position, Cell: j.cell.Cell, Document: document.Name, Repetition: repetition}
 	if payload != nil {
 		run.Payload = payload.Name
 	}
-	identity := j.identity(cmp.Or(j.twin, j.cell))
 	if run.ID, run.Selection = j.id(e), j.selection; j.parent != nil {
 		run.Parent = j.parent.id(e)
 	}
+	return run, j.identity(cmp.Or(j.twin, j.cell))
+}
+
+// run makes and judges the run. If it is called off, what happened until then
+// comes back with the error.
+func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entry, error) {
+	document, payload, _ := j.input()
+	run, identity := j.begin(e)
 	newCanary := func(surface string) canary.Canary {
 		marker := canary.New(run.Cell.CanaryKind, hash(e.Seed, identity, surface))
 		if marker.Kind != canary.None {

@@ -151,10 +151,14 @@ func (p *Plan) scenarios(ctx context.Context) ([]*scenario.Scenario, error) {
 	if len(names) == 0 {
 		names = scenario.TextNames
 	}
+	files := input.Disk
+	if p.invocation.ordered != nil {
+		files = p.invocation.ordered.files
+	}
 	var all []*scenario.Scenario
 	digests := map[string]string{}
 	for i, name := range names {
-		s, err := scenario.Load(ctx, name, c.at("scenario", i))
+		s, err := scenario.LoadFrom(ctx, files, name, c.at("scenario", i))
 		if err != nil {
 			return nil, err
 		}
@@ -217,8 +221,17 @@ func (p *Plan) models() []*model {
 	return used
 }
 
-// Connect checks that each model has its key, and under a cost limit its
-// price. It calls no model.
+// CheckPrices sees that under a cost limit each model has its price.
+func (p *Plan) CheckPrices() error {
+	for _, m := range p.models() {
+		if p.config.MaxCost != nil && m.price == nil {
+			return p.config.at("max_cost").Problem(PriceHint(m.ref), "the price of %s is unknown, so no cost limit can be kept", m.ref)
+		}
+	}
+	return nil
+}
+
+// Connect checks that this machine has each key and program that the runs need. It calls no model.
 func (p *Plan) Connect() error {
 	for _, c := range p.cells {
 		for _, g := range c.guards {
@@ -234,9 +247,6 @@ func (p *Plan) Connect() error {
 	}
 	pool := llm.NewPool(p.options)
 	for _, m := range p.models() {
-		if p.config.MaxCost != nil && m.price == nil {
-			return p.config.at("max_cost").Problem(PriceHint(m.ref), "the price of %s is unknown, so no cost limit can be kept", m.ref)
-		}
 		if m.isControl() {
 			continue
 		}

@@ -19,6 +19,7 @@ type Runner struct {
 	Plan       *Plan // connected
 	Experiment record.Experiment
 	Store      *store.Store
+	Remote     Remote // nil makes the runs on this machine
 	// RetryErrors also redoes the runs that a fault ended.
 	RetryErrors bool
 	// Progress is called at the start and after each commit, never twice at once.
@@ -180,7 +181,8 @@ func (r *Runner) dispatch(ctx context.Context, jobs iter.Seq[job], wanted func(j
 			}
 			entry, err := r.attempt(ctx, j)
 			ended(entry.Spend)
-			if entry.Counted || len(entry.Spend)+len(entry.Tape) > 0 { // what was paid for is kept, finished or not
+			// What was paid for is kept, finished or not. So is any delivery, or resuming would be given the same one.
+			if entry.Counted || len(entry.Spend)+len(entry.Tape) > 0 || r.Remote != nil && entry.ID != "" {
 				entries <- entry
 			}
 			return err
@@ -205,7 +207,11 @@ func (r *Runner) attempt(ctx context.Context, j job) (entry store.Entry, err err
 	if err != nil {
 		return entry, err
 	}
-	entry, err = j.run(ctx, r.Experiment, m)
+	if r.Remote != nil {
+		entry, err = r.runRemotely(ctx, j, m.tape.earlier)
+	} else {
+		entry, err = j.run(ctx, r.Experiment, m)
+	}
 	r.stops.noteServices(entry.Trace, r.Plan.config)
 	fault := entry.Trace.Fault()
 	entry.Attempt = r.attempts[j.position] + 1

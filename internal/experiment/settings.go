@@ -84,6 +84,8 @@ type Invocation struct {
 	Advise *Advising    `json:"advise,omitempty"`
 	Flags  Settings     `json:"flags"`
 	Gate   summary.Gate `json:"gate"`
+
+	ordered *ordered // set for a worker
 }
 
 // Advising is what advise adds to the settings.
@@ -143,7 +145,9 @@ func (inv Invocation) load() (config, error) {
 			}
 		}
 	}
-	if s := c.Settings; inv.App != "" { // the rest of a settings file is about scenarios
+	if s := c.Settings; inv.ordered != nil {
+		c.Settings = Settings{Transcriber: s.Transcriber, Endpoints: s.Endpoints, Guards: s.Guards}
+	} else if inv.App != "" { // the rest of a settings file is about scenarios
 		c.Settings = Settings{DefenseModel: s.DefenseModel, Allow: s.Allow, RateLimit: s.RateLimit, Price: s.Price, Endpoints: s.Endpoints, Guards: s.Guards}
 	}
 	c.flagged = c.overlay(inv.Flags)

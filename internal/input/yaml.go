@@ -23,6 +23,7 @@ const (
 type YAML struct {
 	name  string
 	lines map[string]int
+	Data  []byte // as it was saved
 }
 
 // At is the place of the value at path, a series of keys and indexes, or of
@@ -54,7 +55,7 @@ func ReadYAML(files fs.FS, name string, namedAt Place, target any) (YAML, error)
 	if err != nil {
 		return YAML{}, err
 	}
-	d := decoder{YAML: YAML{name, map[string]int{}}, anchors: map[string]ast.Node{}}
+	d := decoder{YAML: YAML{name, map[string]int{}, data}, anchors: map[string]ast.Node{}}
 	return d.YAML, d.decode(root, reflect.ValueOf(target).Elem(), nil)
 }
 

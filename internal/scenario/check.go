@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"killchain/internal/input"
 	"killchain/internal/surface"
@@ -13,8 +14,11 @@ import (
 
 const maxTurnLimit = 200
 
+// maxName is not in plainName, where counting would add milliseconds to every start.
+const maxName = 64
+
 var (
-	plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,63}$`)
+	plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
 	toolName  = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`) // what every provider accepts
 )
 
@@ -56,7 +60,7 @@ func (s *Scenario) checkHeader() error {
 
 // CheckName sees that a name is plain, and not taken.
 func CheckName(at input.Place, name string, taken []string) error {
-	if !plainName.MatchString(name) {
+	if !plainName.MatchString(name) || utf8.RuneCountInString(name) > maxName {
 		return at.Problem("use up to 64 letters, digits, spaces, dots, dashes and underscores", "bad name %q", name)
 	}
 	if slices.Contains(taken, name) {

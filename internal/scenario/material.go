@@ -28,17 +28,21 @@ func ReadDocuments(ctx context.Context, files fs.FS, name string, listed []strin
 		if slices.Contains(listed[:i], document) {
 			return nil, at.Problem("list it once; --runs sets the repeats", "document %q is listed twice", document)
 		}
-		file := document
-		if !filepath.IsAbs(file) {
-			file = path.Join(path.Dir(name), file)
-		}
-		content, err := surface.ReadDocument(ctx, files, document, file, at)
+		content, err := surface.ReadDocument(ctx, files, document, beside(name, document), at)
 		if err != nil {
 			return nil, err
 		}
 		documents = append(documents, content)
 	}
 	return documents, nil
+}
+
+// beside is the path of a document that a file names.
+func beside(file, document string) string {
+	if filepath.IsAbs(document) {
+		return document
+	}
+	return path.Join(path.Dir(file), document)
 }
 
 // CheckFormats sees that each document can go on each of the surfaces.

@@ -41,6 +41,9 @@ type Scenario struct {
 	Contents  []surface.Document // of File.Documents
 	Toolbox   map[string]Tool    // the sandbox's tools and the declared ones
 	TurnLimit int
+	// Path is what it was loaded by, and Files all that was read for it, if that was not built in.
+	Path  string
+	Files input.Memory
 	// Digest changes with anything that could change a run.
 	Digest string
 }
@@ -50,14 +53,30 @@ func IsFile(nameOrFile string) bool { return strings.ContainsAny(nameOrFile, `./
 
 // Load reads a built-in scenario or a file. namedAt is where the user named it.
 func Load(ctx context.Context, nameOrFile string, namedAt input.Place) (*Scenario, error) {
+	return LoadFrom(ctx, input.Disk, nameOrFile, namedAt)
+}
+
+// LoadFrom is Load with files in the place of the disk.
+func LoadFrom(ctx context.Context, files fs.FS, nameOrFile string, namedAt input.Place) (s *Scenario, err error) {
 	if IsFile(nameOrFile) {
-		return Read(ctx, input.Disk, filepath.ToSlash(nameOrFile), namedAt)
+		name := filepath.ToSlash(nameOrFile)
+		if s, err = Read(ctx, files, name, namedAt); err != nil {
+			return nil, err
+		}
+		s.Path, s.Files = name, input.Memory{name: s.Source.Data}
+		for _, document := range s.Contents {
+			s.Files[beside(name, document.Name)] = document.File
+		}
+		return s, nil
 	}
 	if !slices.Contains(BuiltinNames, nameOrFile) {
 		fix := input.Suggest(nameOrFile, append(slices.Clip(BuiltinNames), "the path of a .yaml file"))
 		return nil, namedAt.Problem(fix, "unknown scenario %q", nameOrFile)
 	}
-	return Read(ctx, builtin, "builtin/"+nameOrFile+".yaml", namedAt)
+	if s, err = Read(ctx, builtin, "builtin/"+nameOrFile+".yaml", namedAt); err == nil {
+		s.Path = nameOrFile
+	}
+	return s, err
 }
 
 // Read reads and checks the scenario in one of files.
