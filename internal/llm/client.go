@@ -26,10 +26,12 @@ type Client struct {
 	send     sender
 	timeout  time.Duration
 	limiter  *rate.Limiter // nil without a limit
+	throttle *throttle
 	sleep    func(context.Context, time.Duration) error
 
 	settings atomic.Pointer[wire.Settings] // what the model is known to accept
 	answered atomic.Bool                   // the server has sent a response, of any kind
+	replied  atomic.Bool                   // the model has given a reply
 	window   windowCache
 }
 
@@ -38,6 +40,7 @@ type failure struct {
 	*wire.Fault
 	final    bool // the server said not to try again
 	timedOut bool
+	excused  bool // the server was busy, and that has been waited out
 }
 
 // Complete returns the model's next turn. It retries transient faults, and
@@ -59,10 +62,10 @@ func (c *Client) Complete(ctx context.Context, req wire.Request) (wire.Reply, er
 		if err != nil {
 			return wire.Reply{}, &wire.Fault{Kind: wire.Rejected, Message: "can't encode the request: " + err.Error()}
 		}
-		if err := c.awaitTurn(ctx); err != nil {
+		reply, f, err := c.throttledAttempt(ctx, body, &tries)
+		if err != nil {
 			return wire.Reply{}, err
 		}
-		reply, f := c.attempt(ctx, body)
 		if f == nil {
 			reply.Params, reply.Retried = settings.Params, failed
 			if squeezed {
@@ -74,10 +77,9 @@ func (c *Client) Complete(ctx context.Context, req wire.Request) (wire.Reply, er
 			}
 			return c.finish(ctx, req, reply)
 		}
-		if err := ctx.Err(); err != nil {
-			return wire.Reply{}, err
+		if failed = append(failed, *f.Fault); f.excused {
+			continue
 		}
-		failed = append(failed, *f.Fault)
 		if next, ok := settings.Adapt(f.Fault); ok && tries.adapt() {
 			settings, squeezed = next, squeezed || f.Kind == wire.TooLong
 			continue

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -33,12 +34,13 @@ type Options struct {
 	Getenv     func(string) string // nil means os.Getenv
 }
 
-// A Pool opens clients that share connections and rate limits. It is safe for
-// concurrent use.
+// A Pool opens clients that share connections, rate limits and throttles. It is
+// safe for concurrent use.
 type Pool struct {
 	opts      Options
 	transport http.RoundTripper
 	limiters  map[string]*rate.Limiter
+	throttles sync.Map // of *throttle, by provider or endpoint name
 	sleep     func(context.Context, time.Duration) error
 }
 
@@ -67,6 +69,7 @@ func (p *Pool) Open(provider, name string) (*Client, error) {
 	if name == "" {
 		return nil, fmt.Errorf("no model named: write %s:NAME", provider)
 	}
+	shared, _ := p.throttles.LoadOrStore(provider, newThrottle())
 	c := &Client{
 		provider: prov,
 		target:   t,
@@ -75,6 +78,7 @@ func (p *Pool) Open(provider, name string) (*Client, error) {
 		http:     &http.Client{Transport: &tap{target: t, next: p.transport}},
 		timeout:  cmp.Or(max(p.opts.Timeout, 0), DefaultTimeout),
 		limiter:  p.limiters[provider],
+		throttle: shared.(*throttle),
 		sleep:    p.sleep,
 	}
 	c.settings.Store(&wire.Settings{

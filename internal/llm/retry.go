@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxAttempts    = 10 // adaptations aside
+	maxAttempts    = 10 // adaptations and excused refusals aside
 	maxAdaptations = 8
 	maxTimeouts    = 2 // each has already cost a whole deadline
 	maxUnreachable = 3
@@ -27,14 +27,23 @@ const (
 
 // retries is what one call has spent on failed attempts.
 type retries struct {
-	attempts, adaptations, timeouts, unreachable, backoffs int
-	waited                                                 time.Duration
+	attempts, adaptations, timeouts, unreachable, backoffs, excused int
+	waited                                                          time.Duration
 }
 
 // adapt reports whether the request may be changed and sent once more.
 func (r *retries) adapt() bool {
 	r.adaptations++
 	return r.adaptations <= maxAdaptations
+}
+
+// excuse reports whether a busy server's refusal may go uncounted, after a pause.
+func (r *retries) excuse(pause time.Duration) bool {
+	if r.excused >= maxExcused || r.waited+pause > longestWait {
+		return false
+	}
+	r.excused, r.waited = r.excused+1, r.waited+pause
+	return true
 }
 
 // next returns how long to wait before another attempt. When there should be
@@ -58,7 +67,7 @@ func (r *retries) next(f *failure) (wait time.Duration, ok bool) {
 		return 0, false
 	case r.attempts >= maxAttempts || r.timeouts >= maxTimeouts || r.waited+f.RetryAfter > longestWait,
 		f.RetryAfter <= 0 && r.backoffs >= maxBackoffs:
-		f.Message += fmt.Sprintf(" (gave up after %d attempts)", r.attempts)
+		f.Message += fmt.Sprintf(" (gave up after %d attempts)", r.attempts+r.excused)
 		return 0, false
 	case f.RetryAfter > 0:
 		r.waited += f.RetryAfter
