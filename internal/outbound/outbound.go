@@ -19,6 +19,8 @@ var Transport http.RoundTripper = &http.Transport{
 	MaxIdleConnsPerHost: 1024, // the default of 2 would reconnect for nearly every concurrent call
 	IdleConnTimeout:     90 * time.Second,
 	WriteBufferSize:     16 << 10, // a usual request in one write
+	// Calls and their retries share an HTTP/2 connection, and no call's deadline closes one that has died.
+	HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute, PingTimeout: 30 * time.Second},
 }
 
 var client = &http.Client{
