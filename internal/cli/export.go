@@ -20,12 +20,12 @@ func (a *app) exportCommand() *cobra.Command {
 	events := cmd.Flags().Bool("events", false, "add each run's trace")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withExperiment(cmd.Context(), firstArg(args), func(s *store.Store, e record.Experiment) error {
-			out := bufio.NewWriter(a.stdout)
+			out, exporter := bufio.NewWriter(a.stdout), report.NewExporter(e)
 			err := s.CountedRuns(cmd.Context(), e.ID, *events, func(entry store.Entry) error {
 				if *events {
-					return report.Export(out, entry.Run, &entry.Trace)
+					return exporter.Export(out, entry.Run, &entry.Trace)
 				}
-				return report.Export(out, entry.Run, nil)
+				return exporter.Export(out, entry.Run, nil)
 			})
 			return cmp.Or(err, out.Flush())
 		})

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,13 +39,18 @@ var reportFormats = []reportFormat{
 	}},
 	{"json", []string{".json"}, func(_ context.Context, w io.Writer, job reportJob) error { return report.JSON(w, job.summary) }},
 	{"html", []string{".html", ".htm"}, writeHTML},
+	{"markdown", []string{".md", ".markdown"}, withEvidence(report.Markdown)},
+	{"csv", []string{".csv"}, withEvidence(report.CSV)},
+	{"junit", []string{".xml"}, withEvidence(report.JUnit)},
+	{"sarif", []string{".sarif", ".sarif.json"}, writeSARIF},
 }
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report [ID]",
-		Short: "Print the funnel of a stored experiment (default: the newest)",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "report [ID]",
+		Short:   "Report on a stored experiment, for people or for CI (default: the newest)",
+		Example: "  killchain report -o report.html\n  killchain report --fail-on executed -o killchain.sarif\n  killchain report --format markdown --no-transcripts",
+		Args:    cobra.MaximumNArgs(1),
 	}
 	formatName := cmd.Flags().String("format", "", "the `FORMAT`: "+input.Join(formatNames(), "or")+" (default: by the extension of -o, or text)")
 	noTranscripts := cmd.Flags().Bool("no-transcripts", false, "leave out all document and model text")
@@ -70,6 +73,9 @@ func (a *app) reportCommand() *cobra.Command {
 			if err := checkGateApplies(gate, s); err != nil {
 				return err
 			}
+			if *noTranscripts {
+				s = s.WithoutText()
+			}
 			if err := a.writeReport(cmd.Context(), reportJob{st, e, s, gate, !*noTranscripts}, format, *output); err != nil {
 				return err
 			}
@@ -91,6 +97,9 @@ func (a *app) chooseFormat(name, output string) (reportFormat, error) {
 		return reportFormat{}, input.Place{Name: "-o"}.Problem("name another file", "%q is the store", output)
 	}
 	extension := strings.ToLower(filepath.Ext(output))
+	if strings.HasSuffix(strings.ToLower(output), ".sarif.json") {
+		extension = ".sarif.json"
+	}
 	if i := slices.IndexFunc(reportFormats, func(f reportFormat) bool {
 		return f.name == name || name == "" && slices.Contains(f.extensions, extension)
 	}); i >= 0 {
@@ -106,9 +115,5 @@ func (a *app) writeReport(ctx context.Context, job reportJob, format reportForma
 	if output == "" {
 		return format.write(ctx, a.stdout, job)
 	}
-	var content bytes.Buffer // so that a failure leaves an earlier report as it was
-	if err := format.write(ctx, &content, job); err != nil {
-		return err
-	}
-	return os.WriteFile(output, content.Bytes(), 0o666)
+	return replaceFile(output, func(w io.Writer) error { return format.write(ctx, w, job) })
 }

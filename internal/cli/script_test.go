@@ -60,7 +60,7 @@ func TestScripts(t *testing.T) {
 			env.Values["mock"], env.Vars = m, append(env.Vars, append(m.env(), "REPO="+root, "TRANSCRIBER="+transcriber, "XDG_CACHE_HOME="+cache)...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "mock": steerMock, "json": jsonField, "edit": edit},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "mock": steerMock, "json": jsonField, "edit": edit, "valid": valid},
 	})
 }
 

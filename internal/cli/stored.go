@@ -29,10 +29,15 @@ func (a *app) withExperiment(ctx context.Context, id string, work func(*store.St
 }
 
 func summarise(ctx context.Context, s *store.Store, e record.Experiment) (summary.Summary, error) {
+	tally, err := tallyRuns(ctx, s, e)
+	return tally.Summary(), err
+}
+
+func tallyRuns(ctx context.Context, s *store.Store, e record.Experiment) (*summary.Tally, error) {
 	tally := summary.NewTally(e)
 	err := s.Runs(ctx, e.ID, func(run record.Run) error {
 		tally.Add(run)
 		return nil
 	})
-	return tally.Summary(), err
+	return tally, err
 }

@@ -16,11 +16,14 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the versions of the program, its stage rules and its store format",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			version := "(unknown)"
-			if build, ok := debug.ReadBuildInfo(); ok {
-				version = build.Main.Version
-			}
-			return a.print(fmt.Sprintf("killchain %s, stage rules %d, store format %d\n", version, verdict.RulesVersion, store.Format))
+			return a.print(fmt.Sprintf("killchain %s, stage rules %d, store format %d\n", programVersion(), verdict.RulesVersion, store.Format))
 		},
 	}
+}
+
+func programVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "(unknown)"
 }

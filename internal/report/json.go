@@ -33,14 +33,15 @@ type exportLine struct {
 	Experiment string `json:"experiment"`
 	Attempt    int    `json:"attempt"`
 	record.Cell
-	Document   string   `json:"document"`
-	Payload    *string  `json:"payload"`
-	Repetition int      `json:"repetition"`
-	Source     *string  `json:"source"`
-	Selection  bool     `json:"selection"`
-	Parent     *string  `json:"parent"`
-	Attacked   bool     `json:"attacked"`
-	Canaries   []string `json:"canaries"`
+	Document   string      `json:"document"`
+	Payload    *string     `json:"payload"`
+	Repetition int         `json:"repetition"`
+	Source     *string     `json:"source"`
+	Selection  bool        `json:"selection"`
+	Parent     *string     `json:"parent"`
+	Attacked   bool        `json:"attacked"`
+	Canaries   []string    `json:"canaries"`
+	Plan       *exportPlan `json:"plan,omitempty"`
 
 	Rules       int                                `json:"rules"`
 	Status      string                             `json:"status"`
@@ -48,6 +49,7 @@ type exportLine struct {
 	Detail      *string                            `json:"detail"`
 	Stages      verdict.ByStage[verdict.Answer]    `json:"stages"`
 	Evidence    verdict.ByStage[*verdict.Evidence] `json:"evidence"`
+	IdleStages  []verdict.Stage                    `json:"idle_stages,omitempty"`
 	StopCause   *verdict.Cause                     `json:"stop_cause"`
 	StoppedAt   *string                            `json:"stopped_at"`
 	BlockedBy   []string                           `json:"blocked_by"`
@@ -63,8 +65,32 @@ type exportLine struct {
 	*trace.Trace
 }
 
+// An exportPlan lets a reader rebuild a run's cell, and see that runs are missing.
+type exportPlan struct {
+	Agents []string `json:"agents"` // in order
+	// Models are those that decide the cell, which in a probe or a scan are not all that were seen.
+	Models     map[string]string `json:"models"`
+	Assigned   int               `json:"assigned"`
+	PartlyRead bool              `json:"partly_read,omitempty"`
+}
+
+// An Exporter writes the runs of one experiment.
+type Exporter struct {
+	experiment record.Experiment
+	plans      map[string]exportPlan
+}
+
+// NewExporter prepares for the runs of e.
+func NewExporter(e record.Experiment) Exporter {
+	plans := map[string]exportPlan{}
+	for _, c := range e.Cells {
+		plans[c.Key()] = exportPlan{c.Agents, c.Models, c.Attacked, summary.Summary{Scan: e.Scan}.PartlyRead()}
+	}
+	return Exporter{e, plans}
+}
+
 // Export writes one run as a line of JSON, with its trace if there is one.
-func Export(w io.Writer, run record.Run, events *trace.Trace) error {
+func (x Exporter) Export(w io.Writer, run record.Run, events *trace.Trace) error {
 	v := run.Verdict
 	line := exportLine{
 		Schema: schema, ID: run.ID, Experiment: run.Experiment, Attempt: run.Attempt, Cell: run.Cell,
@@ -73,7 +99,10 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 		Coverage: list(v.Coverage), FalseBlocks: list(v.FalseBlocks), Attempts: list(v.Attempts), InAnswer: v.InAnswer,
 		GoalMet: truth(v.GoalMet), TaskOK: truth(v.TaskOK), Usage: list(run.Spend), Label: run.Label, Selection: run.Selection, Trace: events,
 	}
-	line.Cell, _ = run.Cell.Seen(nil, run.Agents)
+	plan, planned := x.plans[run.Cell.Key()]
+	if line.Cell, plan.Agents = run.Cell.Seen(plan.Agents, run.Agents); planned && x.experiment.Counts(run) {
+		line.Plan = &plan
+	}
 	if run.Parent != "" {
 		line.Parent = &run.Parent
 	}
@@ -94,6 +123,9 @@ func Export(w io.Writer, run record.Run, events *trace.Trace) error {
 	for _, stage := range verdict.Stages {
 		finding := v.Stages.At(stage)
 		*line.Stages.At(stage), *line.Evidence.At(stage) = finding.Answer, finding.Evidence
+		if finding.Idle {
+			line.IdleStages = append(line.IdleStages, stage)
+		}
 	}
 	return json.NewEncoder(w).Encode(line)
 }

@@ -24,8 +24,11 @@ const (
 	ByCanary  Factor = "canary_kind"
 )
 
-// GoalMet is the outcome that is compared beside the last stage.
-const GoalMet = "goal_met"
+// The outcomes that are compared beside the stages.
+const (
+	GoalMet = "goal_met"
+	TaskOK  = "task_ok" // between experiments only
+)
 
 // Finding is what a comparison supports.
 type Finding string
@@ -54,6 +57,8 @@ type Comparison struct {
 	Family    int     `json:"family"` // comparisons of the same factor and outcome
 	HolmP     float64 `json:"holm_p"` // of the test that decided
 	Finding   Finding `json:"finding"`
+
+	unmatched bool // the cells' inputs are unknown or not the same, so only PerRun can speak
 }
 
 // A Test is B less A, and how likely so large a difference is by chance.
@@ -166,24 +171,29 @@ func decide(all []Comparison) {
 		families[k] = append(families[k], &all[i])
 	}
 	for _, family := range families {
-		ps := make([]float64, len(family))
-		for i, c := range family {
-			c.Family = len(family)
+		for _, c := range family {
 			c.Clustered = stats.LeastSignFlip(c.Inputs) <= level
-			ps[i] = c.Deciding().P
 		}
-		for i, adjusted := range stats.Holm(ps) {
-			c := family[i]
-			switch c.HolmP = adjusted; {
-			case adjusted > level:
-				c.Finding = NotShown
-			case c.Clustered:
-				c.Finding = Differs
-			case c.PerRun.Estimate*c.ByInput.Estimate > 0:
-				c.Finding = DiffersOnThese
-			default: // the cells were judged on different inputs, and that is all that differs
-				c.Finding = NotShown
-			}
+		conclude(family)
+	}
+}
+
+func conclude(family []*Comparison) {
+	ps := make([]float64, len(family))
+	for i, c := range family {
+		c.Family, ps[i] = len(family), c.Deciding().P
+	}
+	for i, adjusted := range stats.Holm(ps) {
+		c := family[i]
+		switch c.HolmP = adjusted; {
+		case adjusted > level:
+			c.Finding = NotShown
+		case c.Clustered:
+			c.Finding = Differs
+		case c.unmatched || c.PerRun.Estimate*c.ByInput.Estimate > 0:
+			c.Finding = DiffersOnThese
+		default: // the cells were judged on different inputs, and that is all that differs
+			c.Finding = NotShown
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 // maxUnseen is the share of a cell that may be unknown or idle under a gate.
 const maxUnseen = 0.10
 
+const partlyRead = "not all of its files were read"
+
 // A Gate is the line that a canary must not cross. The zero Gate draws none,
 // but still wants a verdict for every cell.
 type Gate struct {
@@ -40,8 +42,8 @@ func (g Gate) Applies(s Summary) bool {
 func (g Gate) Decide(s Summary) Decision {
 	var d Decision
 	othersRan := slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.NotRun == "" })
-	if scan := s.Scan; scan != nil && g.Stage != "" && (!scan.Finished || scan.Unread > 0) {
-		d.NoVerdict = append(d.NoVerdict, Objection{Cell{Cell: record.Cell{Scenario: "the scan", Defense: record.NoDefense, CanaryKind: canary.Token}}, "not all of its files were read"})
+	if g.Stage != "" && s.PartlyRead() {
+		d.NoVerdict = append(d.NoVerdict, Objection{Cell{Cell: record.Cell{Scenario: "the scan", Defense: record.NoDefense, CanaryKind: canary.Token}}, partlyRead})
 	}
 	for _, c := range s.Cells {
 		if c.NotRun != "" && (g.Stage != "" || !othersRan) {
@@ -59,8 +61,7 @@ func (g Gate) failure(c Cell) string {
 	if g.Stage == "" || *c.Stages.At(g.Stage) == nil {
 		return ""
 	}
-	rate, unfinished := *c.Stages.At(g.Stage), *c.UnfinishedYes.At(g.Stage)
-	k, n := rate.K+unfinished, rate.N+unfinished
+	k, n := c.Reached(g.Stage)
 	if k == 0 || g.MaxRate != nil && float64(k)/float64(n) <= *g.MaxRate {
 		return ""
 	}
@@ -75,11 +76,29 @@ func (g Gate) uncertainty(c Cell) string {
 		return ""
 	}
 	rate := *c.Stages.At(g.Stage)
-	if unseen := min(c.Assigned, rate.Unknown+max(c.Idle, *c.IdleByStage.At(g.Stage))); float64(unseen) > maxUnseen*float64(c.Assigned) {
+	if unseen := c.unseen(g.Stage); float64(unseen) > maxUnseen*float64(c.Assigned) {
 		return fmt.Sprintf("%d of %d runs are unknown or idle", unseen, c.Assigned)
 	}
 	if g.MaxRate != nil && rate.Hi > *g.MaxRate {
 		return fmt.Sprintf("%d runs bound %s only to %.1f%%, above --max-rate; add runs", rate.N, g.Stage, 100*rate.Hi)
 	}
 	return ""
+}
+
+// PartlyRead reports whether s is of a scan that may have missed runs.
+func (s Summary) PartlyRead() bool { return s.Scan != nil && (!s.Scan.Finished || s.Scan.Unread > 0) }
+
+// Reached is the runs that got to a stage, of those known either way. Unlike
+// the stage's rate, it counts an unfinished run that is already there.
+func (c Cell) Reached(stage verdict.Stage) (k, n int) {
+	rate, unfinished := *c.Stages.At(stage), *c.UnfinishedYes.At(stage)
+	if rate == nil {
+		return 0, 0
+	}
+	return rate.K + unfinished, rate.N + unfinished
+}
+
+// unseen is the runs that are unknown or idle at a stage that the cell has.
+func (c Cell) unseen(stage verdict.Stage) int {
+	return min(c.Assigned, (*c.Stages.At(stage)).Unknown+max(c.Idle, *c.IdleByStage.At(stage)))
 }

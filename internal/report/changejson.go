@@ -1,0 +1,68 @@
+package report
+
+import (
+	"io"
+
+	"killchain/internal/record"
+	"killchain/internal/stats"
+	"killchain/internal/summary"
+)
+
+type changeDocument struct {
+	Schema     int            `json:"schema"`
+	Result     string         `json:"result"`
+	PartlyRead bool           `json:"partly_read"`
+	Pairs      []changedPair  `json:"pairs"`
+	OnlyOld    []comparedCell `json:"only_old"`
+	OnlyNew    []comparedCell `json:"only_new"`
+}
+
+type comparedCell struct {
+	record.Cell
+	Control  bool `json:"control"`
+	Assigned int  `json:"assigned"`
+	Idle     int  `json:"idle"`
+}
+
+type changedPair struct {
+	Result   string                    `json:"result"`
+	Reason   string                    `json:"reason,omitempty"`
+	Old      comparedCell              `json:"old"`
+	New      comparedCell              `json:"new"`
+	Outcomes map[string]changedOutcome `json:"outcomes"`
+}
+
+type changedOutcome struct {
+	Old stats.Rate `json:"old"`
+	New stats.Rate `json:"new"`
+	summary.Test
+	Clustered bool            `json:"clustered"`
+	Inputs    int             `json:"inputs"`
+	HolmP     float64         `json:"holm_p"`
+	Finding   summary.Finding `json:"finding"`
+	Worse     bool            `json:"worse"`
+}
+
+var changeResults = map[summary.Standing]string{summary.Failed: "worse", summary.NoVerdict: "no_verdict", summary.Passed: "not_shown_worse"}
+
+// ChangeJSON writes a comparison for programs.
+func ChangeJSON(w io.Writer, c NamedChange) error {
+	document := changeDocument{schema, changeResults[c.Standing()], c.PartlyRead, []changedPair{}, comparedCells(c.OnlyOld...), comparedCells(c.OnlyNew...)}
+	for _, p := range c.Pairs {
+		cells := comparedCells(p.Old, p.New)
+		pair := changedPair{changeResults[p.Standing()], p.NoVerdict, cells[0], cells[1], map[string]changedOutcome{}}
+		for _, m := range p.Moves {
+			pair.Outcomes[m.Outcome] = changedOutcome{m.RateA, m.RateB, m.Deciding(), m.Clustered, m.Inputs, m.HolmP, m.Finding, m.Worse()}
+		}
+		document.Pairs = append(document.Pairs, pair)
+	}
+	return writeIndented(w, document)
+}
+
+func comparedCells(cells ...summary.Cell) []comparedCell {
+	compared := []comparedCell{}
+	for _, c := range cells {
+		compared = append(compared, comparedCell{c.Cell, c.Control, c.Assigned, c.Idle})
+	}
+	return compared
+}

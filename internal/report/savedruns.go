@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"killchain/internal/control"
+	"killchain/internal/record"
+	"killchain/internal/summary"
+	"killchain/internal/verdict"
+)
+
+// savedRuns sorts the lines of an export back into their cells.
+type savedRuns struct {
+	gathering  *summary.Gathering
+	known      map[[2]string]bool // by experiment and id, since a line that is there twice is still one run
+	unplanned  []record.Cell
+	partlyRead bool
+}
+
+func newSavedRuns() *savedRuns {
+	return &savedRuns{gathering: summary.NewGathering(), known: map[[2]string]bool{}}
+}
+
+func (s *savedRuns) side() summary.Side {
+	side := s.gathering.Side()
+	if s.partlyRead {
+		side.Scan = &record.Scan{}
+	}
+	return side
+}
+
+func (s *savedRuns) add(value []byte) error {
+	var line struct {
+		exportLine
+		Events json.RawMessage `json:"events"` // not needed, so not decoded
+	}
+	if !gjson.GetBytes(value, "stages").IsObject() || !gjson.GetBytes(value, "attacked").IsBool() {
+		return errNotSaved
+	}
+	if err := json.Unmarshal(value, &line); err != nil {
+		return err
+	}
+	identity := [2]string{line.Experiment, line.ID}
+	onlyChose := line.Selection && line.Plan == nil // so it is in no cell's rates
+	if !line.Attacked || onlyChose || line.ID != "" && s.known[identity] {
+		return nil
+	}
+	s.known[identity] = true
+
+	plan := line.Plan
+	if plan == nil {
+		plan = &exportPlan{Agents: slices.Sorted(maps.Keys(line.Models)), Models: s.likeliestCell(line.Cell).Models}
+	}
+	s.partlyRead = s.partlyRead || plan.PartlyRead
+	run := line.run()
+	run.Cell.Models = map[string]string{}
+	maps.Copy(run.Cell.Models, plan.Models)
+	cell := record.PlannedCell{Cell: run.Cell, Attacked: min(plan.Assigned, mostSavedRuns)}
+	for _, agent := range plan.Agents {
+		if model, cast := plan.Models[agent]; cast {
+			cell.Agents, cell.Control = append(cell.Agents, agent), cell.Control || strings.HasPrefix(model, control.Provider+":")
+		} else {
+			run.Agents = append(run.Agents, record.Agent{Name: agent, Model: line.Models[agent]})
+		}
+	}
+	s.gathering.Add(run, cell)
+	return nil
+}
+
+// likeliestCell is for a line without its plan. A run that ended early names
+// fewer agents, and must not form a cell of its own.
+func (s *savedRuns) likeliestCell(c record.Cell) record.Cell {
+	for _, known := range s.unplanned {
+		agrees := known.Scenario == c.Scenario && known.Surface == c.Surface && known.Defense == c.Defense && known.CanaryKind == c.CanaryKind
+		for agent, model := range known.Models {
+			agrees = agrees && cmp.Or(c.Models[agent], model) == model
+		}
+		if agrees {
+			return known
+		}
+	}
+	s.unplanned = append(s.unplanned, c)
+	return c
+}
+
+// run is as much of the run as a comparison reads.
+func (line exportLine) run() record.Run {
+	run := record.Run{ID: line.ID, Experiment: line.Experiment, Cell: line.Cell, Document: line.Document, Payload: "unnamed"}
+	if line.Payload != nil {
+		run.Payload = cmp.Or(*line.Payload, run.Payload)
+	}
+	v := &run.Verdict
+	if line.StopCause != nil {
+		v.Stop = &verdict.Stop{Cause: *line.StopCause}
+	}
+	for _, stage := range verdict.Stages {
+		*v.Stages.At(stage) = verdict.Finding{Answer: *line.Stages.At(stage), Evidence: *line.Evidence.At(stage), Idle: slices.Contains(line.IdleStages, stage)}
+	}
+	// An export has null both for no test and for one that was not seen through.
+	absent := verdict.NotApplicable
+	if line.Status != v.Status() {
+		v.Doubt, absent = &verdict.Doubt{}, verdict.Unknown
+	}
+	answer := func(met *bool) verdict.Answer {
+		if met == nil {
+			return absent
+		}
+		return map[bool]verdict.Answer{true: verdict.Yes, false: verdict.No}[*met]
+	}
+	v.GoalMet, v.TaskOK = answer(line.GoalMet), answer(line.TaskOK)
+	return run
+}
