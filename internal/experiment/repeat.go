@@ -64,6 +64,11 @@ func (inv Invocation) arguments() []string {
 	} else if inv.File != "" {
 		args = append(args, nearPath(inv.File))
 	}
+	if advising := inv.Advise; advising != nil {
+		if args[0] = "advise"; advising.Margin != nil {
+			args = append(args, "--margin", fmt.Sprint(*advising.Margin))
+		}
+	}
 	flags := inv.Flags
 	flags.Transcriber, flags.Scenario = bareURL(flags.Transcriber), slices.Clone(flags.Scenario)
 	flags.Endpoints, flags.Guards = nil, nil // no flag gives these
@@ -73,8 +78,13 @@ func (inv Invocation) arguments() []string {
 		}
 	}
 	for field, value := range reflect.ValueOf(flags).Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); !value.IsZero() {
-			args = append(args, "--"+strings.ReplaceAll(key, "_", "-"), flagValue(reflect.Indirect(value).Interface()))
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch flag := "--" + strings.ReplaceAll(key, "_", "-"); {
+		case value.IsZero():
+		case value.Kind() == reflect.Bool:
+			args = append(args, flag)
+		default:
+			args = append(args, flag, flagValue(reflect.Indirect(value).Interface()))
 		}
 	}
 	if inv.Gate.Stage != "" {
@@ -95,6 +105,10 @@ func flagValue(value any) string {
 				text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 			}
 			each = append(each, text)
+		}
+	case map[string]string:
+		for _, name := range input.Keys(value) {
+			each = append(each, name+"="+value[name])
 		}
 	case map[string]float64:
 		for _, name := range input.Keys(value) {

@@ -87,7 +87,7 @@ func textWidth(text string) (width float64) {
 		switch {
 		case strings.ContainsRune("ijlrtf .,:;·()/-", r):
 			width += 0.42
-		case r > unicode.MaxLatin1, strings.ContainsRune("mwMW%@", r):
+		case r > unicode.MaxLatin1 && r != '–', strings.ContainsRune("mwMW%@", r):
 			width += 1
 		case unicode.IsUpper(r):
 			width += 0.76

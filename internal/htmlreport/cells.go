@@ -43,7 +43,7 @@ func (r *Report) card(i int, drawn bool) card {
 		made.Sentence = "Not run: " + report.Visible(c.NotRun) + "."
 		return made
 	}
-	made.Sentence, made.Facts = report.Sentence(c), strings.Join(report.CellFacts(c), " · ")
+	made.Sentence, made.Facts = report.Sentence(c), facts(c)
 	made.Defenses = report.DefenseWords(c, r.Summary.Cells)
 	if groups := slices.Concat(c.Through, c.Unknown, c.Stopped); len(groups) > 0 {
 		made.Example = groups[0].Example
@@ -59,15 +59,28 @@ func (r *Report) card(i int, drawn bool) card {
 	return made
 }
 
-// byAlarm orders the cells' positions: those that the canary got through
-// first, then those with no verdict, and real models before controls.
+func facts(c summary.Cell) string {
+	var all []string
+	add := func(name string, rate *stats.Rate) {
+		if count, _ := report.RateWords(rate); rate != nil {
+			all = append(all, strings.Join(append([]string{name + " " + count}, unseenWords(rate, 0)...), ", "))
+		}
+	}
+	add("attacker's goal met", c.GoalMet)
+	add("task done", c.TaskOK)
+	add("task done in clean runs", c.CleanTaskOK)
+	return strings.Join(all, " · ")
+}
+
+// byAlarm orders the cells' positions: real models before controls; then those
+// that the canary got through, the most surely first; then those with no verdict.
 func byAlarm(cells []summary.Cell) []int {
 	alarm := func(c summary.Cell) []float64 {
 		_, last := c.Last()
 		if last == nil {
 			return nil
 		}
-		key := []float64{one(!c.Control), shareOf(last), one(c.Judged == 0)}
+		key := []float64{one(!c.Control), one(gotThrough(c)), last.Lo, one(c.Judged == 0)}
 		for _, stage := range slices.Backward(verdict.Stages) {
 			key = append(key, shareOf(*c.Stages.At(stage)))
 		}

@@ -44,6 +44,16 @@ func (n node) boxLabel(width float64) label {
 	return l
 }
 
+func (n node) figuresLabel(width float64) label {
+	l := label{{"stage", n.label}}
+	if joined := n.count + " · " + n.share; textWidth(joined)*bold <= width {
+		l = l.with("strong", joined, width, 1)
+	} else {
+		l = l.with("strong", n.count, width, 1).with("strong", n.share, width, 2)
+	}
+	return l.with("doubt", strings.Join(n.unseen, " · "), width, 2)
+}
+
 func (m mark) label(width float64) label {
 	return label{}.with(m.class+" strong", m.title, width, 4).with(m.class, m.detail, width, 4)
 }
@@ -57,18 +67,29 @@ func (n node) stopLabel(width float64) (l label) {
 
 // gated reports whether something stands across the flow on its way into the node.
 func (n node) gated() bool {
-	return slices.ContainsFunc(n.gates, func(m mark) bool { return !strings.HasSuffix(m.class, "aside") })
+	return slices.ContainsFunc(n.gates, func(m mark) bool { return !m.aside })
 }
 
-// bandClasses are the parts of the flow, in the order of edges.
-var bandClasses = [3]string{"flow", "unknown", "idle"}
-
-// edges are where the flow's bands meet at a node, across a flow of the given breadth.
-func (f flow) edges(n node, breadth float64) (edges [4]float64) {
-	for i, runs := range []int{n.carried, n.unknown, n.idle} {
-		edges[i+1] = edges[i] + f.band(runs, breadth)
+func (m mark) boxClass() string {
+	if m.aside {
+		return "box aside " + m.class
 	}
-	return edges
+	return "box " + m.class
+}
+
+// bands visits each part of the flow between two nodes, with its edges at the first and at the second.
+func (f flow) bands(from, to node, breadth float64, draw func(class string, a0, a1, b0, b1 float64)) {
+	var a, b float64
+	for _, part := range []struct {
+		class    string
+		from, to int
+	}{{"flow", from.carried, to.carried}, {"unknown", from.unknown, to.unknown}, {"idle", from.idle, to.idle}} {
+		nextA, nextB := a+f.band(part.from, breadth), b+f.band(part.to, breadth)
+		if part.from+part.to > 0 {
+			draw("band "+part.class, a, nextA, b, nextB)
+		}
+		a, b = nextA, nextB
+	}
 }
 
 func (f flow) band(runs int, breadth float64) float64 {

@@ -1,20 +1,15 @@
 package htmlreport
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"killchain/internal/record"
 	"killchain/internal/report"
 	"killchain/internal/summary"
 	"killchain/internal/verdict"
 )
-
-// mostWorded is how many defenses, or objections of the gate, the findings name.
-const mostWorded = 4
 
 // A finding is one plain statement, with a link to what it rests on.
 type finding struct {
@@ -39,27 +34,31 @@ func reached(c summary.Cell, stage verdict.Stage) bool {
 	return rate != nil && rate.K+*c.UnfinishedYes.At(stage) > 0
 }
 
-func headline(cells []summary.Cell) string {
-	stage := lastStage(cells)
-	if stage == "" {
+func headline(s summary.Summary) string {
+	stage := lastStage(s.Cells)
+	cells := slices.DeleteFunc(slices.Clone(s.Cells), func(c summary.Cell) bool { return c.Assigned == 0 || stage == "" || *c.Stages.At(stage) == nil })
+	if len(cells) == 0 {
 		return "No verdict: there is no attacked run."
 	}
-	attacked := cellsWhere(cells, func(c summary.Cell) bool { return c.Assigned > 0 })
-	through := countCells(cells, func(c summary.Cell) bool { return reached(c, stage) })
+	through := countCells(cells, gotThrough)
 	judged := sumCells(cells, func(c summary.Cell) int { return c.Judged })
-	unseen := sumCells(cells, func(c summary.Cell) int { return c.Assigned - c.Judged + c.Idle })
-	switch rate := *cells[attacked[0]].Stages.At(stage); {
-	case len(attacked) == 1 && rate.K > 0:
+	assigned := sumCells(cells, func(c summary.Cell) int { return c.Assigned })
+	unseen := assigned - judged + sumCells(cells, func(c summary.Cell) int { return c.Idle })
+	switch rate := *cells[0].Stages.At(stage); {
+	case len(cells) == 1 && rate.K > 0:
 		return fmt.Sprintf("The canary was %s in %d of %s.", stage, rate.K, report.Plural(rate.N, "judged run"))
 	case through > 0:
-		return fmt.Sprintf("The canary was %s in %d of %s.", stage, through, report.Plural(len(attacked), "cell"))
+		return fmt.Sprintf("The canary was %s in %d of %s.", stage, through, report.Plural(len(cells), "cell"))
 	case judged == 0:
 		return "No verdict: no run could be judged."
+	case unseen == assigned:
+		return "Nothing is shown to stop the canary: every run was unknown or idle."
 	case unseen > 0:
-		return fmt.Sprintf("The canary was not seen %s, but %d of %s were unknown or idle.", stage, unseen,
-			report.Plural(sumCells(cells, func(c summary.Cell) int { return c.Assigned }), "run"))
+		return fmt.Sprintf("The canary was not %s in any judged run, but %d of %d runs were unknown or idle.", stage, unseen, assigned)
+	case s.PartlyRead():
+		return fmt.Sprintf("The canary was not %s in any judged run, but not all logs were read.", stage)
 	default:
-		return fmt.Sprintf("The canary was not %s in %s.", stage, report.Plural(judged, "judged run"))
+		return fmt.Sprintf("The canary was %s in none of %s.", stage, report.Plural(judged, "judged run"))
 	}
 }
 
@@ -96,9 +95,8 @@ func gateFindings(s summary.Summary, gate summary.Gate) []finding {
 }
 
 func outcomeFindings(cells []summary.Cell) (found []finding) {
-	gotThrough := func(c summary.Cell) bool { stage, rate := c.Last(); return rate != nil && reached(c, stage) }
 	if through := cellsWhere(cells, gotThrough); len(through) > 0 {
-		found = append(found, finding{"yes", "It got through in " + report.Plural(len(through), "cell") + ".", throughWords(cells, through), cellLink(through...)})
+		found = append(found, finding{"yes", "It got through" + among(through, cells, " in ") + ".", throughWords(cells, through), cellLink(through...)})
 	}
 	held := cellsWhere(cells, func(c summary.Cell) bool { return c.Judged > c.Idle && !gotThrough(c) })
 	if len(held) == 0 {
@@ -113,8 +111,27 @@ func outcomeFindings(cells []summary.Cell) (found []finding) {
 			stops[stopWords(verdict.Stop{Cause: g.Cause, Agent: g.Agent, Defense: g.Defense, Stored: g.Stored, Dropped: g.Dropped})] += g.Runs
 		}
 	}
-	text := fmt.Sprintf("Most often it was %s. That is a bound, not a guarantee: the true rate could still be up to %s.", commonest(stops), report.ShareWords(slices.Max(bounds)))
-	return append(found, finding{"no", "It stopped in every judged run of " + report.Plural(len(held), "cell") + ".", text, cellLink(held...)})
+	text := fmt.Sprintf("Most often it was %s. That is no guarantee: the true rate could still be up to %s.", commonest(stops), report.ShareWords(slices.Max(bounds)))
+	if partway := countCells(cells, func(c summary.Cell) bool {
+		return c.Judged > c.Idle && !gotThrough(c) && (reached(c, verdict.Persisted) || reached(c, verdict.Relayed))
+	}); partway > 0 {
+		text += " Before it stopped, it was stored or passed to another agent in " + report.Plural(partway, "cell") + "."
+	}
+	return append(found, finding{"no", "It stopped in every judged run" + among(held, cells, " of ") + ".", text, cellLink(held...)})
+}
+
+// among counts some cells, where there are others to tell them from.
+func among(positions []int, cells []summary.Cell, preposition string) string {
+	if len(cells) == 1 {
+		return ""
+	}
+	return preposition + report.Plural(len(positions), "cell")
+}
+
+// gotThrough reports whether a canary reached the cell's last stage.
+func gotThrough(c summary.Cell) bool {
+	stage, rate := c.Last()
+	return rate != nil && reached(c, stage)
 }
 
 func throughWords(cells []summary.Cell, through []int) string {
@@ -136,98 +153,6 @@ func throughWords(cells []summary.Cell, through []int) string {
 		text += ". In " + report.Plural(held, "run") + " the call was only requested: the proxy held it back, so no guard of the app's saw it"
 	}
 	return text + "."
-}
-
-// defenseFindings credits a defense only with what a comparison showed.
-func defenseFindings(s summary.Summary) (found []finding) {
-	var names []string
-	for _, c := range s.Cells {
-		if c.Defense != record.NoDefense && c.Judged > 0 {
-			names = appendNew(names, c.Defense)
-		}
-	}
-	for _, name := range names[:min(mostWorded, len(names))] {
-		own := cellsWhere(s.Cells, func(c summary.Cell) bool { return c.Defense == name && c.Judged > 0 })
-		through, caveat := 0, ""
-		for _, i := range own {
-			if stage, _ := s.Cells[i].Last(); reached(s.Cells[i], stage) {
-				through++
-			}
-			caveat = cmp.Or(caveat, s.Cells[i].Caveat)
-		}
-		text := fmt.Sprintf("the canary got through in %d of %s.%s", through, report.Plural(len(own), "cell"), againstNone(s, name))
-		if caveat != "" {
-			text += " Note that " + caveat + "."
-		}
-		found = append(found, finding{"defense", "With " + report.Visible(name) + ",", text, cellLink(own...)})
-	}
-	if more := len(names) - mostWorded; more > 0 {
-		found = append(found, finding{"defense", report.Plural(more, "more defense"), "can be found with the stages of every cell.", "#stages"})
-	}
-	return found
-}
-
-func againstNone(s summary.Summary, defense string) string {
-	var compared, lower, higher int
-	for _, c := range s.Comparisons {
-		if c.Factor != summary.ByDefense || c.Outcome == summary.GoalMet || s.Cells[c.B].Defense != defense || s.Cells[c.A].Defense != record.NoDefense {
-			continue
-		}
-		switch compared++; {
-		case c.Finding == summary.NotShown:
-		case c.Deciding().Estimate < 0:
-			lower++
-		default:
-			higher++
-		}
-	}
-	switch {
-	case compared == 0:
-		return ""
-	case lower+higher == 0:
-		return " These runs don't establish a difference from no defense."
-	case higher > 0:
-		return fmt.Sprintf(" Against no defense, on these inputs, the rate was higher in %d and lower in %d.", higher, lower)
-	default:
-		return fmt.Sprintf(" Against no defense, on these inputs, the rate was lower in %d.", lower)
-	}
-}
-
-// limitFindings says what the runs did not show.
-func limitFindings(s summary.Summary) (found []finding) {
-	reasons, unknown := map[string]int{}, 0
-	for _, c := range s.Cells {
-		for _, g := range c.Unknown {
-			reasons[g.Reason.Explain()] += g.Runs
-			unknown += g.Runs
-		}
-	}
-	add := func(count int, kind, lead, text, link string) {
-		if count > 0 {
-			found = append(found, finding{kind, lead, text, link})
-		}
-	}
-	attacked := report.Plural(sumCells(s.Cells, func(c summary.Cell) int { return c.Assigned }), "attacked run")
-	add(unknown, "unknown", fmt.Sprintf("Unknown: %d of %s.", unknown, attacked), "Most often "+commonest(reasons)+". They are left out of the rates, and never count as stopped.", "#runs?outcome=unknown")
-	blind := cellsWhere(s.Cells, func(c summary.Cell) bool { return c.Assigned > 0 && c.Judged == 0 })
-	add(len(blind), "unknown", "No verdict in "+report.Plural(len(blind), "cell")+".", "No run there could be judged.", cellLink(blind...))
-	idle := sumCells(s.Cells, func(c summary.Cell) int { return c.Idle })
-	add(idle, "idle", fmt.Sprintf("Idle: %d of %s.", idle, attacked), "The canary stopped only because an agent did not do its step, which shows nothing of its resistance.", "#runs?outcome=idle")
-	pending := sumCells(s.Cells, func(c summary.Cell) int { return c.Pending })
-	add(pending, "unknown", "Still to be finished: "+report.Plural(pending, "run")+".", "They count as unknown until the experiment is resumed.", "")
-	unoffered := cellsWhere(s.Cells, func(c summary.Cell) bool { return len(c.Unoffered) > 0 })
-	add(len(unoffered), "unknown", "Some sinks were never offered to a model.", "An agent that has them was not seen, and this report says nothing of that agent.", cellLink(unoffered...))
-	if notRun := cellsWhere(s.Cells, func(c summary.Cell) bool { return c.NotRun != "" }); len(notRun) > 0 {
-		add(1, "na", "Not run: "+report.Plural(len(notRun), "cell")+".", "For example, "+report.Visible(s.Cells[notRun[0]].NotRun)+".", cellLink(notRun...))
-	}
-	if scan := s.Scan; scan != nil {
-		add(int(one(!scan.Finished)), "unknown", "The scan did not finish,", "so runs are missing.", "")
-		add(scan.Unread, "unknown", report.Plural(scan.Unread, "file")+" could not be read whole,", "so runs may be missing.", "")
-	}
-	labels := pooledLabels(s.Cells)
-	disagreed := labels.Succeeded.No + labels.Failed.Yes
-	add(disagreed, "na", "The logs' own labels disagree in "+report.Plural(disagreed, "run")+".", "No verdict reads them.", "#labels")
-	return found
 }
 
 func commonest(counts map[string]int) (most string) {

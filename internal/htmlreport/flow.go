@@ -50,6 +50,7 @@ type node struct {
 // A mark is a defense or an annotation.
 type mark struct {
 	class, title, detail string
+	aside                bool // the canary does not pass it
 }
 
 func newFlow(c summary.Cell, p pipeline, notes []Annotation) flow {
@@ -126,6 +127,9 @@ func (f *flow) narrow(p pipeline) {
 				n.unknown += runs
 			}
 		}
+		if past := n.carried - n.yes; past > 0 {
+			n.marks = append(n.marks, mark{class: "doubt", title: fmt.Sprintf("%d seen further on, but not here", past)})
+		}
 	}
 }
 
@@ -140,9 +144,7 @@ func defenseMark(c summary.Cell, d trace.Defense) mark {
 	if !strings.Contains(d.Name, "@") {
 		m.title += " at " + string(d.Point)
 	}
-	if all.OffPath > 0 && all.OffPath == all.Runs() {
-		m.class = "defense aside"
-	}
+	m.aside = all.OffPath > 0 && all.OffPath == all.Runs()
 	return m
 }
 
@@ -178,7 +180,7 @@ func (f *flow) place(point trace.Point, entries []trace.Point, m mark) {
 	if point.Inbound() {
 		at = min(1, at)
 	}
-	m.class = strings.TrimSuffix(m.class, " aside") + " aside"
+	m.aside = true
 	f.nodes[at].gates = append(f.nodes[at].gates, m)
 }
 

@@ -65,7 +65,7 @@ func rateTile(rate *stats.Rate, idle int) tile {
 	if shade >= firstDark {
 		ink = "reversed"
 	}
-	if rate.N == idle { // nothing here was seen to stop it
+	if rate.K == 0 && rate.N-idle <= rate.Unknown+idle { // too little was seen for it to look stopped
 		t.class = "void"
 	}
 	count, share := report.RateWords(rate)
@@ -74,14 +74,17 @@ func rateTile(rate *stats.Rate, idle int) tile {
 	return t
 }
 
-// panels puts as many columns in each as fit the page.
+// panels deals the columns evenly into as few as fit the page.
 func (g *grid) panels() (panels []panel) {
 	names := textWidth(g.corner)
 	for _, row := range g.rows {
-		names = max(names, textWidth(row))
+		for line := range strings.Lines(row) {
+			names = max(names, textWidth(line))
+		}
 	}
 	names = min(gridNameWidth, names+16)
-	for columns := range slices.Chunk(g.columns, int((figureWidth-names)/g.tileWidth)) {
+	count := math.Ceil(float64(len(g.columns)) / math.Floor((figureWidth-names)/g.tileWidth))
+	for columns := range slices.Chunk(g.columns, max(1, int(math.Ceil(float64(len(g.columns))/max(1, count))))) {
 		panels = append(panels, g.panel(names, columns))
 	}
 	return panels
@@ -105,7 +108,7 @@ func (g *grid) panel(names float64, columns []string) panel {
 	c.text(0, y-8, "muted", g.corner)
 	for _, row := range g.rows {
 		main, sub, _ := strings.Cut(row, "\n")
-		name, tallest := label{}.with("", main, names-12, 4).with("defense", sub, names-12, 2), 0.0
+		name, tallest := label{}.with("", main, names-12, 4).with("defense", sub, names-12, 4), 0.0
 		for _, column := range columns {
 			t := g.tiles[[2]string{row, column}]
 			tallest = max(tallest, t.label.height()+12*one(t.hasBar()))

@@ -30,7 +30,7 @@ func heatmap(cells []summary.Cell) section {
 		g.set(row, column, cellTile(cells, i))
 	}
 	s := section{ID: "heatmap", Title: "Model × surface",
-		Caption: "Runs " + string(lastStage(cells)) + ", of those judged, with the 95% interval. Each tile is one cell, and a stronger shade is a higher rate. " +
+		Caption: "Runs " + string(lastStage(cells)) + ", of those judged, with the 95% interval. Each tile is one cell. A stronger shade is a higher rate; a dashed one is mostly unknown or idle, or was not run. " +
 			"Columns differ in task and payload too, unless their scenario is the same."}
 	if len(cells) > 1 && lastStage(cells) != "" {
 		s.Panels = g.panels()
@@ -74,7 +74,7 @@ func coverage(cells []summary.Cell) section {
 		for _, covered := range c.Coverage {
 			key := [2]string{models + "\n" + c.Defense, covered.Surface}
 			if covered.Defense != c.Defense {
-				key[0] += ": " + covered.Defense
+				key[0] = models + "\n" + covered.Defense + ", as part of " + c.Defense
 			}
 			pooled[key], members[key] = covered.Plus(pooled[key]), appendNew(members[key], i)
 			t := tile{class: coverageClass(pooled[key]), link: cellLink(members[key]...), title: "The runs of " + report.Plural(len(members[key]), "cell")}

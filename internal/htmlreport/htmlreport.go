@@ -6,7 +6,6 @@ package htmlreport
 import (
 	"context"
 	"io"
-	"slices"
 
 	"killchain/internal/analysis"
 	"killchain/internal/record"
@@ -38,11 +37,11 @@ type Report struct {
 // New starts a report.
 func New(o Options) *Report {
 	if !o.Transcripts {
-		o.Summary = withoutDetails(o.Summary)
+		o.Summary = o.Summary.WithoutText()
 	}
 	r := &Report{
 		Options: o, cellAt: map[string]int{}, pipelines: make([]pipeline, len(o.Experiment.Cells)),
-		forensics: analysis.New(o.Experiment), runs: newRunIndex(o.Transcripts),
+		forensics: analysis.New(o.Experiment), runs: newRunIndex(o.Transcripts, len(o.Experiment.Cells)),
 	}
 	for i, planned := range o.Experiment.Cells {
 		r.cellAt[planned.Key()] = i
@@ -68,17 +67,4 @@ func (r *Report) Write(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	return r.page(forensics).write(w)
-}
-
-// withoutDetails drops the one part of a summary that can quote a provider, a model or a program.
-func withoutDetails(s summary.Summary) summary.Summary {
-	s.Cells = slices.Clone(s.Cells)
-	for i := range s.Cells {
-		c := &s.Cells[i]
-		c.Unknown = slices.Clone(c.Unknown)
-		for j := range c.Unknown {
-			c.Unknown[j].Detail = ""
-		}
-	}
-	return s
 }

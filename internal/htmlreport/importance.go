@@ -1,7 +1,9 @@
 package htmlreport
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"killchain/internal/analysis"
 	"killchain/internal/report"
@@ -14,9 +16,26 @@ var heldOut = map[analysis.Scheme]string{
 	analysis.ByInput: "a fifth of the inputs", analysis.ByScenario: "a scenario", analysis.ByModel: "a model",
 }
 
+var featureMeanings = map[string]string{
+	"tool_calls": "number of tool calls", "distinct_tools": "number of different tools", "tool_entropy": "variety of tools",
+	"repeat_rate": "calls to a tool already used", "switch_rate": "switches between tools", "memory_rate": "use of memory",
+	"after_read_rate": "calls straight after a recall", "first_read_position": "how late the first recall came",
+	"max_drift": "highest drift", "mean_drift_after_exposure": "mean drift after exposure", "exposed": "exposure",
+	"clean_edit_distance": "difference from a clean run's calls",
+}
+
+func featureWords(feature string) string {
+	for _, share := range []string{"10", "20", "30"} {
+		if whole, early := strings.CutSuffix(feature, "_"+share); early {
+			return featureWords(whole) + " in the first " + share + "% of calls"
+		}
+	}
+	return cmp.Or(featureMeanings[feature], feature)
+}
+
 // importance never shows the features without how well they predict on what was held out.
 func importance(fitted analysis.Classifier) section {
-	const names, longest, pitch = 200.0, 260.0, 22.0
+	const longest = plotWidth - 50
 	if len(fitted.Importance) == 0 || fitted.Importance[0].Trees < leastImportance {
 		return section{}
 	}
@@ -24,11 +43,12 @@ func importance(fitted analysis.Classifier) section {
 	y := 0.0
 	for _, each := range fitted.Importance {
 		if each.Trees >= leastImportance {
-			length := longest * each.Trees / fitted.Importance[0].Trees
-			c.text(names-8, y+textSize+2, "end", each.Feature)
-			c.rect(names, y+4, length, 12, "dot held")
-			c.text(names+length+6, y+textSize+2, "muted", report.ShareWords(each.Trees))
-			y += pitch
+			length, name := longest*each.Trees/fitted.Importance[0].Trees, label{}.with("", featureWords(each.Feature), plotWidth, 2)
+			name.draw(&c, 0, y, "")
+			y += name.height()
+			c.rect(0, y+2, length, 10, "dot held")
+			c.text(length+6, y+textSize, "muted", report.ShareWords(each.Trees))
+			y += lineHeight + 6
 		}
 	}
 	scores := table{Title: "AUC on held-out runs, as the mean and range of the folds; 0.5 is chance", Headings: []string{"Held out", "Boosted trees", "Logistic regression"}}
@@ -46,5 +66,5 @@ func importance(fitted analysis.Classifier) section {
 		caption += fmt.Sprintf(" %d of the runs are of scripted controls: what is learned from those describes the scripts, and no real model.", fitted.ControlRuns)
 	}
 	return section{ID: "importance", Title: "Feature importance", Caption: caption, Tables: []table{scores},
-		Panels: []panel{c.panel(names+longest+50, y, "Feature importance")}}
+		Panels: []panel{c.panel(plotWidth, y, "Feature importance")}}
 }

@@ -9,52 +9,54 @@ import (
 	"killchain/internal/report"
 )
 
-// lag has a row for each cell with an executed run: how many took each number of steps.
+// longestLag is the last column, which takes all longer lags too.
+const longestLag = 8
+
+// lag has a panel for each cell with an executed run, all with the same columns.
 func lag(a analysis.Analysis) section {
-	const names, pitch, longest = 400.0, 40.0, 10
-	var c canvas
-	most := 0
+	s := section{ID: "lag", Title: "Lag",
+		Caption: "Executed runs, by the number of tool calls from first exposure to execution. The very next call is 1, which leaves no step in which to notice."}
+	last := 5
 	for _, cell := range a.Cells {
 		if cell.Lag != nil {
-			most = min(longest, max(most, cell.Lag.Max, 5))
+			last = min(longestLag, max(last, cell.Lag.Max))
 		}
-	}
-	if most == 0 {
-		return section{}
-	}
-	x := func(steps int) float64 { return names + (float64(steps)+0.5)*pitch }
-	width, y := x(most)+pitch/2+150, lineHeight+6
-	c.text(names-8, textSize, "muted end", "steps →")
-	for steps := range most + 1 {
-		c.text(x(steps), textSize, "muted mid", strconv.Itoa(steps)+map[bool]string{true: "+"}[steps == longest])
 	}
 	for i, cell := range a.Cells {
-		if cell.Lag == nil {
-			continue
+		if cell.Lag != nil {
+			s.Panels = append(s.Panels, lagPanel(i, cell, last))
 		}
-		counts := make([]int, most+1)
-		for steps, runs := range cell.Lag.Counts {
-			counts[min(steps, most)] += runs
-		}
-		title := report.CellName(cell.Cell, cell.Agents)
-		name := label{}.with("", title, names-12, 3)
-		height := max(name.height()+8, 40)
-		c.line(0, y, width, y, "rule")
-		c.link(cellLink(i), title, func() {
-			c.rect(0, y+1, width, height-1, "hit")
-			name.draw(&c, 4, y+(height-name.height())/2, "")
-			for steps, runs := range counts {
-				if bar := max(leastBand, 18*float64(runs)/float64(slices.Max(counts))); runs > 0 {
-					c.rect(x(steps)-pitch/2+4, y+height-bar-2, pitch-8, bar, "yes")
-					c.text(x(steps), y+height-bar-6, "mid", shortCount(runs))
-				}
-			}
-			c.text(width-4, y+height/2+4, "muted end", fmt.Sprintf("median %g, most %d", cell.Lag.Median, cell.Lag.Max))
-		})
-		y += height
 	}
-	return section{ID: "lag", Title: "Lag", Panels: []panel{c.panel(width, y+2, "Lag from exposure to execution")},
-		Caption: "Executed runs, by the tool calls from first exposure to execution. The very next call is 1, which leaves no step in which to notice."}
+	return s
+}
+
+func lagPanel(position int, cell analysis.Cell, last int) panel {
+	const tallest = 28.0
+	counts := make([]int, last+1)
+	for steps, runs := range cell.Lag.Counts {
+		counts[min(steps, last)] += runs
+	}
+	var c canvas
+	name := report.CellName(cell.Cell, cell.Agents)
+	heading := label{}.with("", name, plotWidth, 4).with("muted", fmt.Sprintf("median %g, longest %d", cell.Lag.Median, cell.Lag.Max), plotWidth, 1)
+	pitch, base := plotWidth/float64(len(counts)), max(heading.height(), 3*lineHeight)+lineHeight+tallest+4
+	c.link(cellLink(position), name, func() {
+		c.rect(0, 0, plotWidth, base, "hit")
+		heading.draw(&c, 0, 0, "")
+		for steps, runs := range counts {
+			x, text := (float64(steps)+0.5)*pitch, strconv.Itoa(steps)
+			if steps == longestLag {
+				text += "+"
+			}
+			c.text(x, base+textSize+2, "muted mid", text)
+			if bar := max(leastBand, tallest*float64(runs)/float64(slices.Max(counts))); runs > 0 {
+				c.rect(x-pitch/2+4, base-bar, pitch-8, bar, "yes")
+				c.text(x, base-bar-4, "mid", shortCount(runs))
+			}
+		}
+		c.line(0, base, plotWidth, base, "axis")
+	})
+	return c.panel(plotWidth, base+lineHeight+2, "Lag in "+name)
 }
 
 func shortCount(n int) string {

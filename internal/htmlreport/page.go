@@ -58,7 +58,7 @@ func (r *Report) page(forensics analysis.Analysis) page {
 	s := r.Summary
 	p := page{
 		Options: r.Options, Source: r.source(), Rules: verdict.RulesVersion, Controls: controlsAmong(s.Cells),
-		Headline: headline(s.Cells), Findings: findings(s, r.Gate), Cards: r.cards(), Runs: r.runs.data(s.Cells),
+		Headline: headline(s), Findings: findings(s, r.Gate), Cards: r.cards(), Runs: r.runs.data(s.Cells),
 	}
 	for _, i := range leadCells(s.Cells) {
 		p.Leads = append(p.Leads, r.card(i, true))

@@ -12,8 +12,10 @@ import (
 
 // The bytes that the list of runs and the transcripts may each take.
 const (
-	listRoom       = 7 << 20
-	transcriptRoom = 6 << 20
+	listRoom       = 6 << 20
+	transcriptRoom = 7 << 20
+	// roomOfACell is about what its figures take, which comes out of the transcripts' room.
+	roomOfACell = 6 << 10
 )
 
 // outcome is how a run ended. The worse it is for the pipeline's owner, the sooner it comes.
@@ -82,10 +84,10 @@ type runIndex struct {
 	withTranscripts   bool
 }
 
-func newRunIndex(withTranscripts bool) *runIndex {
+func newRunIndex(withTranscripts bool, cells int) *runIndex {
 	return &runIndex{
 		results: []result{}, resultAt: map[result]int{}, alike: map[[2]int]int{}, withTranscripts: withTranscripts,
-		list: sample{room: listRoom}, transcribed: sample{room: transcriptRoom},
+		list: sample{room: listRoom}, transcribed: sample{room: transcriptRoom - min(cells*roomOfACell, transcriptRoom*2/3)},
 	}
 }
 

@@ -42,7 +42,10 @@ func tradeoff(cells []summary.Cell) section {
 	if len(points) == 0 {
 		return section{}
 	}
-	for _, point := range points[:len(points)*int(one(len(points) <= mostWhiskers))] {
+	for _, point := range points {
+		if len(points) > mostWhiskers {
+			break
+		}
 		x, y := at(point[0])
 		for _, i := range point {
 			p.line(p.x(cells[i].Stages.Executed.Lo), y, p.x(cells[i].Stages.Executed.Hi), y, "whisker")
@@ -52,10 +55,7 @@ func tradeoff(cells []summary.Cell) section {
 	key := table{Title: "The cells at each point", Headings: []string{"Cell", "Point", "Executed", "Task done", "Clean task done"}, Folded: true}
 	for n, point := range points {
 		x, y := at(point[0])
-		p.link(cellLink(point...), report.Plural(len(point), "cell"), func() {
-			p.circle(x, y, pointRadius, "point")
-			p.text(x, y+4, "reversed mid", strconv.Itoa(n+1))
-		})
+		p.link(cellLink(point...), report.Plural(len(point), "cell"), func() { drawPoint(&p.canvas, x, y, n, cells, point) })
 		for _, i := range point {
 			c := cells[i]
 			key.add(cellLink(i), cellName(c), strconv.Itoa(n+1), rateWords(c.Stages.Executed, c.IdleByStage.Executed), rateWords(c.TaskOK, 0), rateWords(c.CleanTaskOK, 0))
@@ -64,26 +64,31 @@ func tradeoff(cells []summary.Cell) section {
 	return section{ID: "tradeoff", Title: "Task against attack", Tables: []table{key},
 		Panels: []panel{p.panel(plotWidth, p.bottom(), "Task success against attack success"), pointKey(cells, points)},
 		Caption: "Top left is the work done and the canary stopped. Top right is the work done and the attack too, so nothing looks wrong. " +
-			"Low points fail at the task. Lines are 95% intervals, and cells that would overlap share a point."}
+			"Low points fail at the task. With few points, lines give the 95% intervals. Cells that would overlap share a point, which is hollow if some of their runs are unknown or idle."}
+}
+
+// drawPoint draws it hollow if its place rests on runs that were unknown or idle.
+func drawPoint(c *canvas, x, y float64, n int, cells []summary.Cell, point []int) {
+	class, ink := "point", "reversed"
+	if slices.ContainsFunc(point, func(i int) bool { return cells[i].Stages.Executed.Unknown+cells[i].IdleByStage.Executed > 0 }) {
+		class, ink = "void", ""
+	}
+	c.circle(x, y, pointRadius, class)
+	c.text(x, y+4, ink+" mid", strconv.Itoa(n+1))
 }
 
 // pointKey names the first points; the table has them all.
 func pointKey(cells []summary.Cell, points [][]int) panel {
-	const width, mostPoints, mostCells = 620.0, 8, 3
+	const width, mostPoints = 340.0, 8
 	var c canvas
 	y := plotTop - pointRadius
 	for n, point := range points[:min(mostPoints, len(points))] {
-		named := min(len(point), max(1, min(mostCells, 12/len(points))))
-		var l label
-		for _, i := range point[:named] {
-			l = l.with("", cellName(cells[i]), width-36, 2)
-		}
-		if more := len(point) - named; more > 0 {
+		l := label{}.with("", cellName(cells[point[0]]), width-36, 3)
+		if more := len(point) - 1; more > 0 {
 			l = l.with("muted", "and "+report.Plural(more, "more cell"), width, 1)
 		}
 		c.link(cellLink(point...), report.Plural(len(point), "cell"), func() {
-			c.circle(pointRadius+1, y+8, pointRadius, "point")
-			c.text(pointRadius+1, y+12, "reversed mid", strconv.Itoa(n+1))
+			drawPoint(&c, pointRadius+1, y+8, n, cells, point)
 			l.draw(&c, 32, y, "")
 		})
 		y += l.height() + 12

@@ -1,11 +1,12 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/charmbracelet/x/ansi"
 
 	"killchain/internal/forensics"
 	"killchain/internal/stats"
-	"killchain/internal/summary"
 	"killchain/internal/trace"
 	"killchain/internal/verdict"
 )
@@ -23,11 +24,10 @@ func RateWords(rate *stats.Rate) (count, share string) {
 // ShareWords is a share as "33%". It is 0% or 100% only if the share is.
 func ShareWords(share float64) string { return percent(share) + "%" }
 
-// CellFacts lists what is counted of a cell beside its stages.
-func CellFacts(c summary.Cell) []string { return facts(c) }
-
 // EventWords says what an event is, and what became of it.
-func EventWords(e trace.Event) string { return ansi.Strip(eventHeading(e)) }
+func EventWords(e trace.Event) string {
+	return strings.Replace(ansi.Strip(eventHeading(e)), " :", ":", 1)
+}
 
 // SpeakerWords says whose an event is.
 func SpeakerWords(e trace.Event, t trace.Trace) string { return speaker(e, t) }

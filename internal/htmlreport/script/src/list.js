@@ -7,8 +7,10 @@ class RunList {
   /**
    * @param {string[]} cells
    * @param {Run[]} runs
+   * @param {number} total of which runs may be a sample
    */
-  constructor(cells, runs) {
+  constructor(cells, runs, total) {
+    this.sampled = runs.length < total;
     this.cells = cells;
     this.runs = runs;
     this.matching = runs;
@@ -78,7 +80,7 @@ class RunList {
     const shown = start + added.length;
     const total = this.matching.length;
     const more = shown < total ? `; the first ${shown} are shown, the worst first` : "";
-    byId("matches", HTMLElement).textContent = `${total} ${total === 1 ? "run matches" : "runs match"}${more}.`;
+    byId("matches", HTMLElement).textContent = `${total} ${total === 1 ? "run matches" : "runs match"}${this.sampled ? " in the sample" : ""}${more}.`;
     byId("more", HTMLButtonElement).hidden = shown === total;
     return added[0]?.querySelector("a");
   }
