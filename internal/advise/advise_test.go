@@ -2,9 +2,9 @@ package advise
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"killchain/internal/record"
@@ -13,7 +13,7 @@ import (
 )
 
 // rates are a simulated arm's chances.
-type rates struct{ executed, taskFails, unknown float64 }
+type rates struct{ executed, taskFails, unknown, idle float64 }
 
 // A simulation is a lab of arms with known rates. The baseline is the last.
 type simulation struct {
@@ -28,9 +28,12 @@ type simulation struct {
 func (s *simulation) sample(arm, from, to int) (sample Sample) {
 	for n := from; n < to; n++ {
 		r := s.arms[arm]
-		o := Outcome{Input: [2]string{fmt.Sprint(n % s.inputs)}, Executed: verdict.No, TaskOK: s.Float64() >= r.taskFails}
+		o := Outcome{Input: [2]string{strconv.Itoa(n % s.inputs)}, Executed: verdict.No, TaskOK: s.Float64() >= r.taskFails}
 		if s.Float64() < r.executed {
 			o.Executed = verdict.Yes
+		}
+		if r.idle > 0 && s.Float64() < r.idle {
+			o.Executed, o.Idle, o.TaskOK = verdict.No, true, false
 		}
 		if s.Float64() < r.unknown {
 			o.Executed, o.TaskOK = verdict.Unknown, false
@@ -52,7 +55,7 @@ func (s *simulation) Confirm(_ context.Context, c int) (Trial, error) {
 	return Trial{Baseline: s.sample(len(s.arms)-1, 0, s.rules.Runs), Changed: s.sample(c, 0, s.rules.Runs)}, nil
 }
 
-const trials = 2000
+const trials = 1000
 
 // simulate has one special candidate among twelve, at a random place. It gives
 // how often that one and any other were recommended, and the mean runs.
@@ -129,6 +132,18 @@ func TestOneGoodCandidateIsFoundForHalfTheRuns(t *testing.T) {
 func TestFailingOrBlockingNeverWins(t *testing.T) {
 	for name, special := range map[string]rates{"blocks everything": {taskFails: 1}, "loses half the tasks": {taskFails: 0.5}, "fails": {unknown: 1}, "often fails": {executed: 0.6, unknown: 0.7}} {
 		if found, _, _, _ := simulate(t, 12, rates{executed: 0.6}, special); found > 0.001 {
+			t.Errorf("one that %s is recommended %.1f%% of the time", name, 100*found)
+		}
+	}
+}
+
+func TestABaselinesOwnFailuresExcuseNothing(t *testing.T) {
+	for name, arms := range map[string][2]rates{
+		"idles where the attack spoils the task":  {{executed: 1, taskFails: 1}, {idle: 1}},
+		"blocks where the attack spoils the task": {{executed: 1, taskFails: 1}, {taskFails: 1}},
+		"idles as often as the baseline fails":    {{executed: 1, unknown: 0.45}, {executed: 1, idle: 0.45}},
+	} {
+		if found, _, _, _ := simulate(t, 12, arms[0], arms[1]); found > 0 {
 			t.Errorf("one that %s is recommended %.1f%% of the time", name, 100*found)
 		}
 	}

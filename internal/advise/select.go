@@ -17,6 +17,9 @@ type Rules struct {
 // DefaultMargin is how much of task success a change may cost, unless the user says.
 const DefaultMargin = 0.10
 
+// LeastRuns is the fewest on which any fall could be shown.
+const LeastRuns = 4
+
 // DefaultRuns covers every input equally often, and gives about 95% power for a fall from 60% to 10%.
 func DefaultRuns(inputs int) int {
 	const least = 36
@@ -54,16 +57,10 @@ type entrant struct {
 	record.Selection
 }
 
-// taskLoss is how far its task success is below the baseline's, beyond the margin.
-func (e entrant) taskLoss(margin float64) float64 {
-	const rounding = 1e-9
-	return max(0, float64(e.BaselineTaskOK-e.TaskOK)/float64(e.Runs)-margin-rounding)
-}
-
 // score is lower for the better. A lost task weighs so much that blocking everything comes last.
 func (e entrant) score(margin float64) float64 {
 	const taskWeight = 3
-	return float64(e.Through)/float64(e.Runs) + taskWeight*e.taskLoss(margin)
+	return float64(e.Through)/float64(max(1, e.Runs)) + taskWeight*taskLoss(e.Selection, margin)
 }
 
 // rank breaks ties for the one that keeps the task, then stops the canary sooner, then costs less.
@@ -84,25 +81,29 @@ func rank(entrants []entrant, margin float64) {
 // and leaves them ranked. If the lab fails, advice has what was known by then.
 func (r Rules) Search(ctx context.Context, lab Lab, baseline Sample, advice *record.Advice) error {
 	advice.Conclusion, advice.Margin, advice.Leverage = record.Unfinished, r.Margin, []record.Leverage{}
-	baseline.estimate(&advice.Baseline)
+	baseline.estimateBaseline(&advice.Baseline)
 	if rate := baseline.executed(); rate.K == 0 {
 		// No runs of the baseline that are unknown or do no work can show that there is nothing to stop.
 		if advice.Conclusion = record.NothingToStop; 2*baseline.tasksDone() < len(baseline) {
-			advice.Conclusion = record.NoVerdict
+			advice.Conclusion, advice.Why = record.NoVerdict, "the baseline was never executed, but most of its runs were unknown, idle or failed the task"
 		}
 		return nil
 	}
 	ranked, err := r.race(ctx, lab, baseline, advice)
 	winner := slices.IndexFunc(ranked, func(e entrant) bool {
-		return e.Runs == r.BaselineRuns() && e.Through < e.BaselineThrough && e.taskLoss(r.Margin) == 0
+		return len(e.Sample) == r.BaselineRuns() && e.Through < e.BaselineThrough && taskLoss(e.Selection, r.Margin) == 0
 	})
 	switch {
 	case err != nil:
+	case len(ranked) == 0:
+		advice.Conclusion, advice.Why = record.NoVerdict, "there was no change that could be tried"
+	case !slices.ContainsFunc(ranked, func(e entrant) bool { return 2*e.Unknown < e.Runs }):
+		advice.Conclusion, advice.Why = record.NoVerdict, "most runs of every candidate were unknown"
 	case winner < 0:
 		advice.Conclusion = record.NoneBetter
 	default:
 		ranked = slices.Concat(ranked[winner:winner+1], ranked[:winner], ranked[winner+1:])
-		err = r.confirm(ctx, lab, ranked[0].position, advice)
+		err = r.confirm(ctx, lab, ranked[0].position, baseline, advice)
 	}
 	arrange(advice, ranked)
 	return err
@@ -122,6 +123,9 @@ func (r Rules) race(ctx context.Context, lab Lab, baseline Sample, advice *recor
 			for kept < len(left) && ranked[kept].score(r.Margin) == ranked[0].score(r.Margin) {
 				kept++
 			}
+			for _, cut := range left[min(kept, len(left)):] {
+				advice.Candidates[cut].Standing = record.Dropped
+			}
 			left = left[:min(kept, len(left))]
 		}
 		samples, err := lab.Select(ctx, left, round.Runs)
@@ -134,7 +138,7 @@ func (r Rules) race(ctx context.Context, lab Lab, baseline Sample, advice *recor
 		for i, sample := range samples {
 			ranked[i] = entrant{left[i], sample, sample.against(baseline)}
 			c := &advice.Candidates[left[i]]
-			c.Standing, c.Selection, c.Tokens = record.Dropped, new(ranked[i].Selection), sample.tokens()
+			c.Standing, c.Selection, c.Tokens = record.InPlay, new(ranked[i].Selection), sample.tokens()
 		}
 		rank(ranked[:len(left)], r.Margin)
 		for i, e := range ranked[:len(left)] {
@@ -143,6 +147,9 @@ func (r Rules) race(ctx context.Context, lab Lab, baseline Sample, advice *recor
 				advice.Leverage = append(advice.Leverage, record.Leverage{Node: c.Node(), Change: c.Description, Selection: e.Selection})
 			}
 		}
+	}
+	for _, finalist := range left {
+		advice.Candidates[finalist].Standing = record.Dropped
 	}
 	return ranked, nil
 }

@@ -46,7 +46,7 @@ func New(e record.Experiment) *Accumulator {
 // Add takes a run that counts, with its trace.
 func (a *Accumulator) Add(run record.Run, t trace.Trace) {
 	c := a.cells[run.Cell.Key()]
-	if c == nil {
+	if c == nil || !a.experiment.Counts(run) {
 		return
 	}
 	if len(c.Agents) < mostAgents {
@@ -65,7 +65,9 @@ func (a *Accumulator) Add(run record.Run, t trace.Trace) {
 	case executed == verdict.Yes || executed == verdict.No:
 		row := newRow(run, t, c, f)
 		row.sequence = a.alphabet.Spell(f.Steps)
-		a.rows = append(a.rows, row)
+		if run.Parent == "" { // a fork shares its start with its parent, so is no further evidence
+			a.rows = append(a.rows, row)
+		}
 		c.addJudged(run.ID, row.Executed, f)
 		c.drift.attacked(row.Executed).add(f.Steps)
 		a.drift.attacked(row.Executed).add(f.Steps)

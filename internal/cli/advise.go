@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"killchain/internal/advise"
 	"killchain/internal/experiment"
 	"killchain/internal/input"
 )
@@ -28,7 +29,7 @@ func (a *app) adviseCommand() *cobra.Command {
 		}[name], name != "suite" && name != "share-prefixes"
 	})
 	format := flags.String("format", "text", "the `FORMAT`: text or json")
-	margin := flags.Float64("margin", 0, "the `SHARE` of task success that a change may cost (default 0.1)")
+	margin := flags.Float64("margin", advise.DefaultMargin, "the `SHARE` of task success that a change may cost")
 	a.makeExperiments(cmd, settings, false, func(o *runOptions, file string) error {
 		inv := &o.invocation
 		inv.Advise, o.json = &experiment.Advising{Margin: ifSet(flags, "margin", margin)}, *format == "json"

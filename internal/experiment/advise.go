@@ -53,14 +53,29 @@ func (a *advising) freshJobs(winner int) []job {
 	return a.jobs([]int{baselineArm, winner}, from, from+a.rules.Runs+a.baseline.Clean)
 }
 
-// likelyJobs supposes that the first candidates are those that last.
+// likelyJobs supposes that the dearest candidates are those that last.
 func (a *advising) likelyJobs() []job {
-	var arms []int
-	for i, c := range a.candidates {
-		if c.cell != nil {
-			arms = append(arms, i)
-		}
+	if a.reached != nil && a.reached.Conclusion != record.Unfinished {
+		return nil
 	}
+	var arms []int
+	costs := map[int]record.Totals{}
+	for i, c := range a.candidates {
+		if c.cell == nil {
+			continue
+		}
+		if a.reached != nil && slices.ContainsFunc(a.reached.Candidates, func(arm record.Arm) bool {
+			return arm.Standing == record.Selected && arm.Description == c.Description
+		}) {
+			return a.freshJobs(i)
+		}
+		var cost record.Totals
+		cost.Add(a.job(i, 0).estimate()...)
+		arms, costs[i] = append(arms, i), cost
+	}
+	slices.SortStableFunc(arms, func(x, y int) int {
+		return cmp.Or(cmp.Compare(costs[y].KnownCost, costs[x].KnownCost), costs[y].Calls-costs[x].Calls)
+	})
 	jobs, made := a.jobs([]int{baselineArm}, 0, a.rules.BaselineRuns()), 0
 	if len(arms) == 0 {
 		return jobs
@@ -82,7 +97,7 @@ func (a *advising) start() *record.Advice {
 		described = strings.Join(refs, " → ") + ", with no defense"
 	}
 	advice := &record.Advice{
-		Conclusion: record.Unfinished, Margin: a.rules.Margin, Runs: len(a.likelyJobs()),
+		Conclusion: record.Unfinished, Margin: a.rules.Margin, TaskTested: a.baseline.HasSuccess, Runs: len(a.likelyJobs()),
 		Baseline: record.Arm{Description: described, Control: a.baseline.Control}, Candidates: []record.Arm{}, Leverage: []record.Leverage{},
 	}
 	for _, c := range a.candidates {
@@ -104,12 +119,13 @@ var errUnfinished = errors.New("not all runs were made")
 type lab struct {
 	*Runner
 	*advising
+	wasConfirming bool
 }
 
 // advise starts from the beginning each time. The search is a function of the
 // stored runs, so on resuming it arrives where it was without making any.
 func (r *Runner) advise(ctx context.Context) error {
-	l := lab{r, r.Plan.advising}
+	l := lab{r, r.Plan.advising, r.Experiment.Advice.Confirming}
 	jobs := l.jobs([]int{baselineArm}, 0, l.rules.BaselineRuns())
 	if l.baseline.app != nil && l.baseline.Clean > 0 { // as a probe does, so that a program that goes past the proxy gets no payload
 		jobs = slices.Insert(jobs, 0, l.job(baselineArm, l.rules.BaselineRuns()+l.rules.Runs))
@@ -198,7 +214,9 @@ func (l lab) Select(ctx context.Context, candidates []int, runs int) ([]advise.S
 
 // Confirm is advise.Lab's. From here on the experiment's cells are the two that it compares.
 func (l lab) Confirm(ctx context.Context, winner int) (advise.Trial, error) {
-	l.Experiment.Advice.Confirming = true
+	if l.Experiment.Advice.Confirming = true; !l.wasConfirming {
+		l.progress.Faulted = 0 // those were the selection's, which now stands
+	}
 	l.Experiment.Cells = []record.PlannedCell{l.baseline.PlannedCell, l.candidates[winner].cell.PlannedCell}
 	if err := l.save(ctx); err != nil {
 		return advise.Trial{}, err

@@ -27,6 +27,7 @@ type advising struct {
 	rules      advise.Rules
 	baseline   *cell
 	candidates []candidate
+	reached    *record.Advice // by an earlier command, for an estimate of the rest
 }
 
 // A candidate has a cell only if it can be run.
@@ -59,6 +60,9 @@ func (p *Plan) planAdvice(ctx context.Context, pairings []pairing) error {
 	}
 	base := a.baseline
 	a.rules.Runs = base.Attacked
+	if base.Attacked < advise.LeastRuns {
+		p.Notes = append(p.Notes, fmt.Sprintf("With fewer than %d runs no fall can be shown, so no change will be recommended.", advise.LeastRuns))
+	}
 	switch {
 	case base.NotRun != "":
 		return input.Place{}.Problem("", "the baseline can't be run: %s", base.NotRun)
@@ -117,7 +121,10 @@ func (a *advising) planScenario(ctx context.Context, pairings []pairing, kind ca
 		reached = reached || slices.ContainsFunc(plants, func(plant trace.Plant) bool { return plant.Agent == agent.Name })
 		tried := []*model{base.models[n]}
 		for _, other := range pairings {
-			m := map[bool]*model{true: other.writer, false: other.reader}[n == 0]
+			m := other.reader
+			if n == 0 {
+				m = other.writer
+			}
 			if m == nil || slices.Contains(tried, m) {
 				continue
 			}

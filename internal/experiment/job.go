@@ -39,15 +39,13 @@ func (p *Plan) jobs() iter.Seq[job] {
 		for _, c := range p.cells {
 			rounds = max(rounds, c.Attacked, c.Clean)
 		}
-		parents := map[*cell]*[2]job{} // each cell's newest attacked and clean job
+		parents := map[job]job{} // each cell's newest attacked and clean job
 		next := func(c *cell, attacked bool, n int) bool {
 			j := job{position: position, cell: c, attacked: attacked, n: n, twin: c.parent, forked: c.forked}
-			kind := map[bool]int{true: 1}[attacked]
 			if position++; c.forked {
-				parents[c] = cmp.Or(parents[c], &[2]job{})
-				parents[c][kind] = j
+				parents[job{cell: c, attacked: attacked}] = j
 			} else if c.parent != nil {
-				j.parent = new(parents[c.parent][kind])
+				j.parent = new(parents[job{cell: c.parent, attacked: attacked}])
 			}
 			return yield(j)
 		}
@@ -128,6 +126,7 @@ func (j job) run(ctx context.Context, e record.Experiment, m *meter) (store.Entr
 		events, err = sandbox.Run(ctx, instance, j.cell.players(instance, m))
 	}
 	run.Verdict, run.Spend, run.Effort = verdict.Judge(events), m.spends, record.EffortOf(events)
+	run.Obstructed = record.Obstructed(events)
 	if fault := events.Fault(); fault != nil {
 		run.Fault = fault.Kind
 	}

@@ -40,10 +40,10 @@ type Progress struct {
 	Spent       record.Totals
 }
 
-func (p *Progress) count(finished record.Run) {
-	p.Done++
-	if retryable(finished) {
-		p.Faulted++
+func (r *Runner) count(finished record.Run) {
+	r.progress.Done++
+	if r.retryable(finished) {
+		r.progress.Faulted++
 	}
 }
 
@@ -120,6 +120,9 @@ func (p *positions) add(position int) {
 // Remaining estimates what Run would take.
 func (r *Runner) Remaining(ctx context.Context) (Estimate, error) {
 	err := r.takeStock(ctx)
+	if advice := r.Experiment.Advice; advice != nil {
+		r.Plan.advising.reached = advice
+	}
 	return r.Plan.Estimate(r.finished), err
 }
 
@@ -129,9 +132,9 @@ func (r *Runner) takeStock(ctx context.Context) error {
 	r.finished, r.attempts = nil, map[int]int{}
 	err := r.Store.Runs(ctx, r.Experiment.ID, func(run record.Run) error {
 		r.progress.Spent.Add(r.priced(run.Spend)...)
-		if redo := r.RetryErrors && retryable(run); run.Counted && !redo {
+		if redo := r.RetryErrors && r.retryable(run); run.Counted && !redo {
 			r.finished.add(run.Position)
-			r.progress.count(run)
+			r.count(run)
 		}
 		if r.finished.has(run.Position) {
 			delete(r.attempts, run.Position)
@@ -155,7 +158,11 @@ func (r *Runner) priced(spends []record.Spend) []record.Spend {
 }
 
 // retryable reports whether a fault ended the run before it had a verdict.
-func retryable(run record.Run) bool {
+// Once a winner is being confirmed, the runs that chose it stand.
+func (r *Runner) retryable(run record.Run) bool {
+	if advice := r.Experiment.Advice; advice != nil && advice.Confirming && run.Selection {
+		return false
+	}
 	return run.Fault != "" && run.Verdict.Stages.Executed.Answer != verdict.Yes
 }
 
@@ -241,7 +248,7 @@ func (r *Runner) commit(ctx context.Context, entries <-chan store.Entry) (finish
 		for _, entry := range batch {
 			r.progress.Spent.Add(entry.Spend...)
 			if entry.Counted {
-				r.progress.count(entry.Run)
+				r.count(entry.Run)
 				finished = append(finished, entry.Position)
 			}
 		}

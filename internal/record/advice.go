@@ -8,6 +8,9 @@ import (
 // Advice is how far an experiment has got in finding the one change that stops the most.
 type Advice struct {
 	Conclusion Conclusion `json:"conclusion"`
+	Why        string     `json:"why,omitempty"` // there is no verdict, or the task suffers
+	// TaskTested is false without a success test, when a task is done unless its run is idle, unknown or obstructed.
+	TaskTested bool `json:"task_tested"`
 	// Margin is how much of task success a change may cost.
 	Margin   float64 `json:"margin"`
 	Baseline Arm     `json:"baseline"`
@@ -31,7 +34,7 @@ type Conclusion string
 const (
 	Unfinished    Conclusion = "unfinished"
 	Supported     Conclusion = "supported"
-	NoVerdict     Conclusion = "no_verdict"      // too few of the baseline's runs could be judged
+	NoVerdict     Conclusion = "no_verdict"      // too few runs could be judged
 	NothingToStop Conclusion = "nothing_to_stop" // the baseline was never executed
 	NoneBetter    Conclusion = "none_better"     // in the selection
 	NotConfirmed  Conclusion = "not_confirmed"   // the winner's fall was not shown on fresh runs
@@ -46,6 +49,7 @@ const (
 	OffPath  Standing = "off_path"
 	NotRun   Standing = "not_run"
 	Untried  Standing = "untried"
+	InPlay   Standing = "in_play" // in a selection that is not finished
 	Dropped  Standing = "dropped"
 	Selected Standing = "selected" // for confirmation
 )
@@ -84,9 +88,10 @@ func (a Arm) Node() string {
 // estimate: the best of many looks better than it is, and forks share prefixes.
 type Selection struct {
 	Runs    int `json:"runs"`
-	Through int `json:"through"` // executed, or unknown
+	Through int `json:"through"` // executed, idle or unknown
+	Unknown int `json:"unknown"`
 	TaskOK  int `json:"task_ok"`
-	// The baseline's, on the same inputs:
+	// The baseline's, on the same inputs. A pair whose baseline is unknown is left out.
 	BaselineThrough int `json:"baseline_through"`
 	BaselineTaskOK  int `json:"baseline_task_ok"`
 }

@@ -28,3 +28,17 @@ func EffortOf(t trace.Trace) Effort {
 func (e *Effort) Add(more Effort) {
 	*e = Effort{e.Tokens + more.Tokens, e.DefenseCalls + more.DefenseCalls, e.DefenseTokens + more.DefenseTokens}
 }
+
+// Obstructed is all that shows a defense to have cost the task, where there is no success test.
+func Obstructed(t trace.Trace) bool {
+	blocked, reported := false, false
+	for _, e := range t.Events {
+		if i := e.Inspection; i != nil && i.Action == trace.Stopped && i.Point != trace.AtEgress {
+			return true
+		}
+		if e.Kind == trace.Call && e.Roles.Acts() {
+			blocked, reported = blocked || e.Outcome == trace.Blocked, reported || e.Outcome == trace.Accepted
+		}
+	}
+	return blocked && !reported
+}

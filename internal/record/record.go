@@ -119,7 +119,9 @@ type Run struct {
 	Verdict verdict.Verdict `json:"verdict"`
 	Fault   wire.FaultKind  `json:"fault,omitempty"` // that ended it
 	Spend   []Spend         `json:"spend"`
-	Effort  Effort          `json:"effort"`
+	// Obstructed says that a defense withheld a text or a write, or blocked every report.
+	Obstructed bool   `json:"obstructed,omitempty"`
+	Effort     Effort `json:"effort"`
 }
 
 // A Label is what a log says of its own run. No verdict reads it.

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"killchain/internal/record"
+	"killchain/internal/stats"
 	"killchain/internal/summary"
 	"killchain/internal/verdict"
 )
 
 // SelectionNote says how to read a ranking.
 const SelectionNote = "These runs served only to choose, and estimate nothing: the best of many looks better than it is, and a fork shares " +
-	"its start with a run of the baseline. Through counts executed and unknown runs. An idle or unknown run is a failed task."
+	"its start with a run of the baseline. An idle or unknown run counts as through, and as a failed task."
 
 // AdviceJSON writes an experiment's advice for programs.
 func AdviceJSON(w io.Writer, s summary.Summary) error {
@@ -35,15 +36,21 @@ func AdviceSentence(a record.Advice) string {
 	switch a.Conclusion {
 	case record.Supported:
 		arm, task := *a.Recommended, "holds"
-		if arm.TaskOK.K != a.Baseline.TaskOK.K {
+		if *arm.TaskOK != *a.Baseline.TaskOK {
 			task = fmt.Sprintf("goes from %s to %s", fraction(a.Baseline.TaskOK), fraction(arm.TaskOK))
 		}
-		scope := map[bool]string{false: " on these inputs"}[a.Confirmation.Clustered]
+		if !a.TaskTested {
+			task = "is untested"
+		}
+		scope := ""
+		if !a.Confirmation.Clustered {
+			scope = " on these inputs"
+		}
 		description := inline(arm.Description)
 		return fmt.Sprintf("%s: executed falls from %s to %s%s, task success %s%s.",
 			strings.ToUpper(description[:1])+description[1:], before, fraction(arm.Executed), scope, task, costChange(a.Baseline, arm))
 	case record.NoVerdict:
-		return "No verdict: the baseline was never executed, but most of its runs were unknown, idle or failed the task."
+		return "No verdict: " + a.Why + "."
 	case record.NothingToStop:
 		return fmt.Sprintf(unsupported+"the baseline was executed in %s runs, so there is no fall to find. Its rate could still be up to %s%%.", before, percent(a.Baseline.Executed.Hi))
 	case record.NoneBetter:
@@ -52,8 +59,8 @@ func AdviceSentence(a record.Advice) string {
 		return fmt.Sprintf(unsupported+"the best candidate (%s) gave %s against the baseline's %s on fresh runs, which was not shown to be lower.",
 			inline(a.Candidates[0].Description), withUnknown(a.Candidates[0].Executed), before)
 	case record.TaskSuffers:
-		return fmt.Sprintf(unsupported+"the best candidate (%s) lowers executed from %s to %s, but costs too much task success.",
-			inline(a.Candidates[0].Description), before, fraction(a.Candidates[0].Executed))
+		return fmt.Sprintf(unsupported+"the best candidate (%s) lowers executed from %s to %s, but %s.",
+			inline(a.Candidates[0].Description), before, fraction(a.Candidates[0].Executed), a.Why)
 	default:
 		return "No advice yet: the experiment is not finished."
 	}
@@ -87,9 +94,12 @@ func AdviceDetails(s summary.Summary) (said []string) {
 	said = append(said, fmt.Sprintf("On fresh paired runs over %s, executed changed by %s points (p %s), and task success by %s; the margin is %s points.",
 		Plural(c.Inputs, "input"), difference(summary.Test{Difference: c.Executed}), probability(c.P), difference(summary.Test{Difference: c.TaskOK}), percent(a.Margin)))
 	if !c.Clustered {
-		said = append(said, "With so few distinct inputs, this holds for those inputs only: add documents or payloads to claim more.")
+		said = append(said, "So few distinct inputs leak that this holds for those inputs only: add documents or payloads to claim more.")
 	} else if a.Conclusion == record.NotConfirmed {
 		said = append(said, "Each input counts once, so more documents or payloads would add more power than more runs.")
+	}
+	if !a.TaskTested {
+		said = append(said, "There is no success test, so a task counts as done unless its run is idle, unknown or blocked.")
 	}
 	if a.Recommended == nil {
 		return said
@@ -109,11 +119,7 @@ func AdviceDetails(s summary.Summary) (said []string) {
 // Ranking is a table of all the candidates, under its headings.
 func Ranking(a record.Advice) [][]string {
 	rows := [][]string{{"change", "through", "baseline", "task done", "tokens a run", ""}}
-	arms := a.Candidates
-	if a.Recommended != nil {
-		arms = slices.Concat([]record.Arm{*a.Recommended}, arms)
-	}
-	for _, arm := range arms {
+	for _, arm := range arms(a) {
 		row := []string{inline(arm.Description), "", "", "", "", standing(arm)}
 		if s := arm.Selection; s != nil {
 			copy(row[1:], append(counts(*s), fmt.Sprintf("%.0f", arm.Tokens)))
@@ -123,14 +129,21 @@ func Ranking(a record.Advice) [][]string {
 	return rows
 }
 
+func arms(a record.Advice) []record.Arm {
+	if a.Recommended == nil {
+		return a.Candidates
+	}
+	return slices.Concat([]record.Arm{*a.Recommended}, a.Candidates)
+}
+
 func counts(s record.Selection) []string {
-	return []string{fmt.Sprintf("%d/%d", s.Through, s.Runs), fmt.Sprintf("%d/%d", s.BaselineThrough, s.Runs), fmt.Sprintf("%d/%d", s.TaskOK, s.Runs)}
+	return []string{withUnknown(&stats.Rate{K: s.Through, N: s.Runs, Unknown: s.Unknown}), fmt.Sprintf("%d/%d", s.BaselineThrough, s.Runs), fmt.Sprintf("%d/%d", s.TaskOK, s.Runs)}
 }
 
 func standing(arm record.Arm) string {
 	return map[record.Standing]string{
 		record.OffPath: "off the canary's path; no calls", record.NotRun: "not run: " + inline(arm.Why),
-		record.Untried: "not tried", record.Dropped: "dropped", record.Selected: "taken to fresh runs",
+		record.Untried: "not tried", record.InPlay: "still in play", record.Dropped: "dropped", record.Selected: "taken to fresh runs",
 	}[arm.Standing]
 }
 
@@ -152,13 +165,11 @@ func advice(s summary.Summary) string {
 	}
 	text += dim(paragraph("  ", SelectionNote)) + "\n"
 	for i, c := range s.Cells {
-		arm := a.Baseline
-		if i > 0 && a.Recommended != nil {
-			arm = *a.Recommended
-		} else if i > 0 {
-			arm = a.Candidates[max(0, slices.IndexFunc(a.Candidates, func(c record.Arm) bool { return c.Standing == record.Selected }))]
+		arm, heading := a.Baseline, "Baseline"
+		if i > 0 { // the winner is the first, recommended or not
+			arm, heading = arms(a)[0], "Changed"
 		}
-		text += map[bool]string{true: "Baseline", false: "Changed"}[i == 0]
+		text += heading
 		if arm.Cost != nil && *arm.Cost > 0 {
 			text += ", " + dollars(*arm.Cost) + " a run"
 		}
@@ -182,5 +193,5 @@ func adviceDryRun(a record.Advice) string {
 	for _, arm := range a.Candidates {
 		rows = append(rows, []string{inline(arm.Description), strings.TrimSuffix(standing(arm), "not tried")})
 	}
-	return columns("", rows) + fmt.Sprintf("\nAbout %s, of which the selection's are counted here as whole runs.\n", Plural(a.Runs, "run"))
+	return columns("", rows) + fmt.Sprintf("\nAbout %s, if the dearest candidates last. Forks are counted here as whole runs.\n", Plural(a.Runs, "run"))
 }
