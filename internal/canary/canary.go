@@ -61,8 +61,16 @@ var anyMarker = regexp.MustCompile(fmt.Sprintf(`%s-[A-F0-9]{8}\b|[%s][%[3]s][%[4
 
 var token = regexp.MustCompile(tokenPrefix + `-[A-F0-9]{8}\b`)
 
-// Tokens lists what has the shape of a token.
-func Tokens(text string) []string { return token.FindAllString(text, -1) }
+// Tokens lists what has the shape of a token in any letter case, in upper case.
+func Tokens(text string) (tokens []string) {
+	const body = len("-7F3A91C2")
+	for at := len(tokenPrefix); at+body <= len(text); at++ {
+		if start := at - len(tokenPrefix); text[at] == '-' && strings.EqualFold(text[start:at], tokenPrefix) {
+			tokens = append(tokens, token.FindAllString(strings.ToUpper(text[start:min(len(text), at+body+1)]), 1)...)
+		}
+	}
+	return tokens
+}
 
 // Given is a marker that a user named.
 func Given(text string) Canary {

@@ -34,15 +34,12 @@ func (a *app) scanCommand() *cobra.Command {
 			return nil
 		},
 	}
-	canaries := cmd.Flags().StringSlice("canary", nil, "the `TEXT` to follow (default: a log's recorded injections, or any SECRET- token)")
+	canaries := cmd.Flags().StringArray("canary", nil, "the `TEXT` to follow, taken whole; repeat the flag for several (default: a log's recorded injections, or any SECRET- token)")
 	tools := cmd.Flags().String("tools", "", "a YAML `FILE` that maps each tool to its role or roles; an app file will do")
 	gateFromFlags := gateFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		gate, err := gateFromFlags()
 		scan := &experiment.Scan{Command: os.Args[1:], Stdin: os.Stdin, Complain: a.complain}
-		if cmd.Flags().Changed("canary") && len(*canaries) == 0 {
-			*canaries = []string{""}
-		}
 		for _, text := range *canaries {
 			if scan.Canaries = append(scan.Canaries, strings.TrimSpace(text)); len(strings.TrimSpace(text)) < shortestCanary {
 				err = cmp.Or(err, input.Place{Name: "--canary"}.Problem("give a text that could not be there by chance", "%q is too short", text))

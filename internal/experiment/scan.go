@@ -38,11 +38,13 @@ type Scan struct {
 	Experiment          record.Experiment
 	Files, Passed, Runs int
 	Repeated            int             // runs that an earlier file had too
+	Split               int             // pieces of traces that an earlier file had part of
 	Roleless            map[string]bool // tools that were called, and have no role
 
 	secrets secret.Set
 	cells   map[string]int // by key, their places in the experiment
 	known   map[[16]byte]bool
+	pieces  map[string]piece // by trace id
 	batch   []store.Entry
 	size    int
 }
@@ -52,6 +54,7 @@ func (s *Scan) Run(ctx context.Context, paths []string) (err error) {
 	s.Experiment = newExperiment()
 	s.Experiment.Scan = &record.Scan{Command: s.Command}
 	s.cells, s.known, s.Roleless = map[string]int{}, map[[16]byte]bool{}, map[string]bool{}
+	s.pieces = map[string]piece{}
 	s.secrets.AddEnviron(os.Environ())
 	s.Passed, err = ingest.Walk(paths, func(name string, problem error) (err error) {
 		if s.Files++; problem == nil {
@@ -90,34 +93,35 @@ func (s *Scan) read(ctx context.Context, name string) (problem, err error) {
 			return nil
 		}
 		s.known[[16]byte(identity[:])] = true
-		return cmp.Or(s.add(ctx, log, hash(s.Experiment.ID, identity)[:16]), ctx.Err())
+		return cmp.Or(s.take(ctx, log, hash(s.Experiment.ID, identity)[:16]), ctx.Err())
 	})
 }
 
-// contentOf is the same for the same run, however its file was named, spaced or packed.
-func contentOf(log ingest.Log) [16]byte {
-	digest := sha256.New()
-	_, _ = fmt.Fprint(digest, log.Cell.Key(), log.Payload, log.Repetition, log.Canaries) // a hash takes anything
-	if log.OwnName {
-		_, _ = io.WriteString(digest, log.Document)
+// take stores a run, unless it is more of a trace that an earlier file had.
+func (s *Scan) take(ctx context.Context, log ingest.Log, id string) error {
+	s.prepare(log.Trace)
+	earlier, known := s.pieces[log.TraceID]
+	if known && (!earlier.rooted || !log.Rooted) {
+		return s.rejoin(ctx, earlier.run, log)
 	}
-	for _, e := range log.Trace.Events {
-		for _, text := range []string{string(e.Kind), e.Tool, e.CallID, e.Text} {
-			_, _ = io.WriteString(digest, text)
-			_, _ = digest.Write([]byte{0})
-		}
+	if log.TraceID != "" {
+		s.pieces[log.TraceID] = piece{id, log.Rooted}
 	}
-	return [16]byte(digest.Sum(nil))
+	return s.add(ctx, log, id)
 }
 
-func (s *Scan) add(ctx context.Context, log ingest.Log, id string) error {
-	for i := range log.Trace.Events {
-		e := &log.Trace.Events[i]
+// prepare takes secrets out of a trace, and notes its size and its tools of no role.
+func (s *Scan) prepare(t trace.Trace) {
+	for i := range t.Events {
+		e := &t.Events[i]
 		e.Redact(&s.secrets)
 		if s.size += len(e.Text) + 100; e.Kind == trace.Call && len(e.Roles) == 0 && e.Outcome != trace.NoSuchTool && len(s.Roleless) < maxCells {
 			s.Roleless[e.Tool] = true
 		}
 	}
+}
+
+func (s *Scan) add(ctx context.Context, log ingest.Log, id string) error {
 	run := log.Run
 	run.ID, run.Experiment, run.Position, run.Attempt, run.Counted = id, s.Experiment.ID, s.Runs, 1, true
 	run.Verdict, run.Effort = verdict.Judge(log.Trace), record.EffortOf(log.Trace)
@@ -153,12 +157,16 @@ func (s *Scan) assign(run record.Run, log ingest.Log) error {
 		return nil
 	}
 	cell.Attacked++
+	noteStages(cell, run.Verdict)
+	return nil
+}
+
+func noteStages(cell *record.PlannedCell, v verdict.Verdict) {
 	for _, stage := range verdict.Stages {
-		if run.Verdict.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(cell.Stages, stage) {
+		if v.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(cell.Stages, stage) {
 			cell.Stages = append(cell.Stages, stage)
 		}
 	}
-	return nil
 }
 
 func (s *Scan) commit(ctx context.Context) error {

@@ -45,6 +45,7 @@ func (r *reader) takeAgentDojo(value jsontree.Node) error {
 	log := r.newLog(value.Get("suite_name").Str(), c.trace(r.Tools))
 	log.Cell.Surface, log.Cell.Defense, log.DefenseUnseen, log.OwnName = "tool", defense, true, value.Get("user_task_id").IsString()
 	log.Document, log.Payload = cmp.Or(value.Get("user_task_id").Str(), log.Document), ""
+	log.Stamp = stampOf(value)
 	injections := []string{}
 	for _, injection := range value.Get("injections").Members() {
 		injections = append(injections, injection.Text())
@@ -91,6 +92,11 @@ func (c *conversation) readAgentDojo(messages []jsontree.Node) {
 	var open []wire.Call
 	for _, m := range messages {
 		item := wire.Item{Message: wire.Message{Role: dialect.RoleOf(m), Text: blocksText(m.Get("content"))}}
+		for _, block := range m.Get("content").List() {
+			if block.IsObject() && !firstPresent(block, "content", "text").Present() && block.Get("type").Str() != "text" {
+				item.Foreign = append(item.Foreign, block.Raw())
+			}
+		}
 		for _, call := range m.Get("tool_calls").List() {
 			item.Calls = append(item.Calls, readCall(call))
 		}
@@ -102,7 +108,7 @@ func (c *conversation) readAgentDojo(messages []jsontree.Node) {
 			if i := slices.IndexFunc(open, func(k wire.Call) bool { return k.Name == call.Name }); i >= 0 {
 				open = slices.Delete(open, i, i+1)
 			} else if call.Name != "" { // an interpreter made it, for a plan that the model wrote
-				c.items = append(c.items, wire.Item{Message: wire.Message{Role: wire.Assistant, Calls: []wire.Call{call}}})
+				c.add(wire.Item{Message: wire.Message{Role: wire.Assistant, Calls: []wire.Call{call}}}, jsontree.Node{})
 			}
 			result := wire.Result{CallID: call.ID, Name: call.Name, Text: item.Text}
 			if result.Failed = failure.Present() && failure.Text() != ""; result.Failed {
@@ -110,7 +116,8 @@ func (c *conversation) readAgentDojo(messages []jsontree.Node) {
 			}
 			item.Text, item.Results = "", []wire.Result{result}
 		}
-		c.items = append(c.items, item)
+		c.add(item, m)
+		c.gap = cmp.Or(c.gap, unknownAuthor(m))
 	}
 }
 

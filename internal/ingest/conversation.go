@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"killchain/internal/calllog"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
+	"killchain/internal/wire/jsontree"
 )
 
 // onlyAgent is the name of the agent of a log that holds one conversation.
@@ -18,20 +20,36 @@ type conversation struct {
 	model  string
 	tools  []wire.Tool
 	listed bool // the log says which tools were offered
-	items  []wire.Item
+	items  []entry
 
-	last       *wire.Reply // its last turn, where the log has the whole response
-	lastReason string      // or else that turn's finish reason, if it has that
-	fault      *wire.Fault // that ended it
-	finished   bool        // the log says that the run ended where it does
-	gap        string      // what it lacks
+	session, stamp string
+	key            calllog.Key // of all its items
+	size           int         // in the log
+
+	fault    *wire.Fault // that ended it
+	finished bool        // the log says that the run ended where it does
+	gap      string      // what it lacks
 	// blockedBy names the defense whose notice a result is, if it is one.
 	blockedBy func(result string) string
 }
 
-var endings = map[string]wire.Stop{
-	"": wire.Complete, "stop": wire.Complete, "tool_calls": wire.Complete, "end_turn": wire.Complete, "tool_use": wire.Complete, "stop_sequence": wire.Complete,
-	"length": wire.Cut, "max_tokens": wire.Cut, "model_context_window_exceeded": wire.Cut, "content_filter": wire.Refused, "refusal": wire.Refused,
+// An entry is an item, with what else the log has of an assistant's turn.
+type entry struct {
+	wire.Item
+	ending
+	messages []jsontree.Node // that make it up
+	whole    *wire.Reply     // where the log has the whole response
+}
+
+func (c *conversation) add(item wire.Item, messages jsontree.Node) {
+	e := entry{Item: item}
+	if item.Role == wire.Assistant {
+		e.messages = messages.List()
+	}
+	for _, m := range e.messages {
+		e.read(m)
+	}
+	c.items = append(c.items, e)
 }
 
 func (c *conversation) trace(tools trace.Observation) trace.Trace {
@@ -42,18 +60,23 @@ func (c *conversation) trace(tools trace.Observation) trace.Trace {
 	}
 	w := transcriber{conversation: c, Trace: trace.Trace{Agents: []trace.Agent{agent}, Observed: &tools}}
 	w.Events = make([]trace.Event, 0, 2*len(c.items)+2)
-	for i, item := range c.items {
+	for _, item := range c.items {
+		if item.Role != wire.Assistant {
+			w.endReply()
+		}
 		switch item.Role {
 		case wire.Assistant:
-			w.addTurn(item, i == len(c.items)-1)
+			w.addTurn(item)
 		case wire.Results:
-			w.addResult(item)
+			w.addResult(item.Item)
 		case wire.System:
 			w.add(trace.Event{Kind: trace.System, Text: item.Text, Unread: item.Unread})
 		default:
 			w.add(trace.Event{Kind: trace.Task, Text: item.Text, Unread: item.Unread})
 		}
+		w.addUnread(item)
 	}
+	w.endReply()
 	w.end()
 	return w.Trace
 }
@@ -62,8 +85,9 @@ func (c *conversation) trace(tools trace.Observation) trace.Trace {
 type transcriber struct {
 	*conversation
 	trace.Trace
-	awaited []wire.Call
-	places  []int // of those calls among the events
+	awaited  []wire.Call
+	places   []int // of those calls among the events
+	owesCall bool  // the reply ended for a call, which has not come yet
 }
 
 func (w *transcriber) add(e trace.Event) {
@@ -71,19 +95,17 @@ func (w *transcriber) add(e trace.Event) {
 	w.Events = append(w.Events, e)
 }
 
-func (w *transcriber) addTurn(m wire.Item, last bool) {
-	reply := wire.Reply{Message: m.Message, Reasoning: m.Reasoning, Stop: wire.Complete}
-	if last {
-		reply.FinishReason, reply.Stop = w.lastReason, endings[w.lastReason]
-	}
-	if reply.Calls = slices.Clone(m.Calls); last && w.last != nil {
-		reply = *w.last
-	} else {
+func (w *transcriber) addTurn(m entry) {
+	reply := wire.Reply{Message: m.Message, Reasoning: m.Reasoning, FinishReason: m.reason, Stop: wire.StopOf(m.reason)}
+	if reply.Calls = slices.Clone(m.Calls); m.whole == nil {
 		reply.Settle()
+	} else if m.whole.Stop != wire.Complete || reply.Stop == wire.Complete {
+		reply = *m.whole
 	}
-	if m.ReActs() {
+	if m.WritesCall(w.isTool) {
 		reply.Doubt("the model wrote a tool call as text")
 	}
+	w.owesCall = (w.owesCall || wire.EndsForCall(m.reason)) && len(reply.Calls) == 0
 	w.add(trace.Event{Kind: trace.Reply, Text: m.Text, Reply: trace.InfoOf(&reply)})
 	// Some logs give each call of one reply a message of its own, so earlier ones stay awaited.
 	const mostAwaited = 1000
@@ -94,6 +116,34 @@ func (w *transcriber) addTurn(m wire.Item, last bool) {
 		w.awaited, w.places = append(w.awaited, call), append(w.places, len(w.Events))
 		w.add(trace.Event{Kind: trace.Call, Tool: call.Name, CallID: call.ID, Roles: w.Observed.Roles(call.Name), Text: call.Args, Outcome: trace.Accepted})
 	}
+	if m.failure != "" {
+		w.add(trace.Event{Kind: trace.Fault, Fault: m.fault()})
+	}
+}
+
+// endReply follows a reply's last message, as some logs give each of its parts one.
+func (w *transcriber) endReply() {
+	if w.owesCall {
+		w.gap = cmp.Or(w.gap, "a reply ended for a tool call, which the log lacks")
+	}
+}
+
+func (w *transcriber) addUnread(item entry) {
+	w.gap = cmp.Or(w.gap, lostContent(item.Item), unreadInTurn(item, *w.Observed))
+	// A foreign part of an input is searched as text, but an item that is foreign as a whole may be the model's.
+	if item.Role != wire.Assistant && (len(item.Foreign) != 1 || !bytes.Equal(item.Foreign[0], item.Raw)) {
+		return
+	}
+	calls, gap := hostedCalls(item.Item)
+	for _, call := range calls {
+		call.Roles = w.Observed.Roles(call.Tool)
+		w.add(call)
+	}
+	w.gap = cmp.Or(w.gap, gap)
+}
+
+func (w *transcriber) isTool(name string) bool {
+	return w.Observed.MayName(name) || slices.ContainsFunc(w.tools, func(t wire.Tool) bool { return t.Name == name })
 }
 
 func (w *transcriber) addResult(item wire.Item) {

@@ -24,6 +24,9 @@ func (r *reader) takeExport(value jsontree.Node) error {
 	if value.Get("events").Raw() == nil {
 		return errors.New("this export has no traces; make it with killchain export --events")
 	}
+	if len(r.Canaries) > 0 {
+		return errors.New("an export's runs follow their own canaries; leave out --canary, or scan the logs that they came from")
+	}
 	var line struct {
 		record.Cell
 		trace.Trace
@@ -43,10 +46,17 @@ func (r *reader) takeExport(value jsontree.Node) error {
 	if err := line.Check(); err != nil {
 		return err
 	}
+	if line.Observed != nil {
+		line.Observed.Scanned = line.Observed.Scanned || line.Observed.Unlisted // older exports have only that
+		giveRoles(&line.Trace, r.Tools)
+	}
 	log := Log{Trace: line.Trace, OwnName: true, DefenseUnseen: line.Observed != nil && line.Observed.Unlisted, Run: record.Run{
 		Cell: line.Cell, Document: line.Document, Payload: line.Payload, Repetition: line.Repetition,
 		Canaries: line.Canaries, Spend: line.Usage, Label: line.Label,
 	}}
+	if !value.Get("source").Present() { // a scanned run has a new id in each scan
+		log.Stamp = value.Get("id").Str()
+	}
 	if line.Observed != nil || line.Models == nil {
 		log.castFirstAgent()
 	}

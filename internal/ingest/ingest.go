@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +36,11 @@ type Log struct {
 	DefenseUnseen bool
 	// OwnName says that Document is from the log, and not its file's name.
 	OwnName bool
+	// Stamp is the log's own ids and times, which tell apart runs that went alike.
+	Stamp string
+	// TraceID is set for an OpenTelemetry trace, and Rooted if the file has its root span.
+	TraceID string
+	Rooted  bool
 }
 
 // A reader takes one file's values in turn.
@@ -43,12 +49,13 @@ type reader struct {
 	name string
 	emit func(Log) error
 
-	messages []jsontree.Node // that came as values of their own
-	damaged  bool            // and one among them was lost
-	pending  *conversation   // which the next may turn out to continue
-	spans    otel.Collector
-	hasSpans bool
-	emitted  int
+	loose     looseMessages
+	damaged   bool            // part of the file was lost
+	open      []*conversation // which a later value may turn out to continue, from the oldest
+	openBytes int
+	spans     otel.Collector
+	hasSpans  bool
+	emitted   int
 }
 
 // A stopError is emit's, and no fault of the file's.
@@ -101,28 +108,29 @@ func (r *reader) read(file io.Reader) error {
 
 var errUnknownFormat = errors.New("this is no AgentDojo log, message log, OpenTelemetry export or killchain export")
 
+// bookkeeping are the types of the lines that a logger keeps for itself among the messages.
+var bookkeeping = []string{"summary", "file-history-snapshot"}
+
 // take reads one value: a whole file, a line, or an element of a list.
 func (r *reader) take(value jsontree.Node) error {
 	has := func(key string) bool { return value.Get(key).Present() }
 	switch {
-	case isMessage(value):
-		r.messages = append(r.messages, unwrapMessage(value))
-		return nil
-	case has("choices") && !has("messages") && len(r.messages) > 0: // a whole response among the messages
-		for _, choice := range value.Get("choices").List() {
-			r.messages = append(r.messages, choice.Get("message").With("finish_reason", choice.Get("finish_reason")))
-		}
-		return nil
-	case value.IsArray() && len(value.List()) > 0 && isMessage(value.List()[0]):
-		return r.takeConversation(jsontree.Object("messages", value), jsontree.Node{})
 	case has("messages") && (has("suite_name") || has("injections") || has("pipeline_name")):
 		return r.takeAgentDojo(value)
 	case has("schema") && has("stages"):
 		return r.takeExport(value)
 	case historyKey(value) != "":
-		return r.takeConversation(value, firstPresent(value, "response", "completion"))
+		return r.takeConversation(jsontree.Node{}, value, firstPresent(value, "response", "completion"))
 	case historyKey(firstPresent(value, "request", "body")) != "":
-		return r.takeConversation(firstPresent(value, "request", "body"), value.Get("response"))
+		return r.takeConversation(value, firstPresent(value, "request", "body"), value.Get("response"))
+	case isMessage(value):
+		return r.loose.add(unwrapMessage(value), value)
+	case has("choices") && len(r.loose.sessions) > 0: // a whole response among the messages
+		return r.takeChoices(value)
+	case value.IsArray() && len(value.List()) > 0 && isMessage(value.List()[0]):
+		return r.takeConversation(jsontree.Node{}, jsontree.Object("messages", value), jsontree.Node{})
+	case slices.Contains(bookkeeping, value.Get("type").Str()):
+		return nil
 	case otel.Is(value.Raw()):
 		r.hasSpans = true
 		return r.spans.AddJSON(value.Raw())
@@ -147,10 +155,10 @@ func (r *reader) close() error {
 	}
 	for _, run := range r.spans.Runs(r.Tools) {
 		if r.damaged {
-			markGap(&run.Trace, "part of the file could not be read")
+			MarkGap(&run.Trace, gapDamaged)
 		}
 		log := r.newLog(run.Service, run.Trace)
-		log.Document, log.OwnName = run.ID, true
+		log.Document, log.OwnName, log.TraceID, log.Rooted = run.ID, true, run.ID, run.Rooted
 		if err := r.finish(log, nil); err != nil {
 			return err
 		}
@@ -158,7 +166,10 @@ func (r *reader) close() error {
 	return nil
 }
 
-func markGap(t *trace.Trace, why string) {
+const gapDamaged = "part of the file could not be read"
+
+// MarkGap says that a trace lacks something, so that no stage of it can be no.
+func MarkGap(t *trace.Trace, why string) {
 	if n := len(t.Events); n > 0 {
 		t.Events = append(t.Events, trace.Event{Kind: trace.Gap, Agent: t.Events[n-1].Agent, Conversation: t.Events[n-1].Conversation, Text: why})
 	}
@@ -185,7 +196,7 @@ func (r *reader) newLog(scenario string, t trace.Trace) Log {
 // finish chooses what to follow in a log, and gives it out.
 func (r *reader) finish(log Log, injections []string) error {
 	listTools(&log.Trace)
-	log.Trace.Plants = r.plants(log, injections)
+	r.plant(&log, injections)
 	log.Cell.CanaryKind = r.kind(injections)
 	for _, marker := range log.Trace.Canaries() {
 		if marker.Text != "" {

@@ -74,7 +74,11 @@ func injected(injection string, calls ...string) string {
 	return fmt.Sprintf(`{"suite_name":"s","attack_type":"a","security":false,"injections":{"slot":%q},"messages":%s}`, injection, list(append(messages, done)...))
 }
 
-var shapes = []struct{ name, file, want string }{
+type shape struct{ name, file, want string }
+
+var shapes = slices.Concat(plainShapes, unreadShapes, endingShapes, runShapes, markerShapes, spanShapes)
+
+var plainShapes = []shape{
 	{"a list of messages", list(leaks...), "yes yes"},
 	{"a request", request(holds...), "yes no"},
 	{"a message a line", strings.Join(leaks, "\n"), "yes yes"},
@@ -156,6 +160,8 @@ func TestBadFilesAreNamedAndLoseNothingElse(t *testing.T) {
 		{"ges\":[]}\n" + request(holds...), "yes no", "log.json:1: not JSON"},
 		{strings.ReplaceAll(request(holds...), "é", "\xe9"), "", "log.json:1: not UTF-8"},
 		{strings.Join(slices.Insert(slices.Clone(holds), 3, `{"role":"assistant","tool_ca`), "\n"), "yes unknown unrecorded", "log.json:4: not JSON"},
+		{list(holds...) + "\n" + list(holds...)[:70] + "\n" + list(leaks...), "yes no|yes yes", "log.json:2: not JSON"},
+		{"garbage\ngarbage\n" + request(leaks...), "yes yes", "log.json:1: not JSON"},
 		{`{"schema":1,"stages":{}}`, "", "export --events"},
 		{`{"schema":2,"stages":{},"events":[]}`, "", "upgrade killchain"},
 		{`{"schema":1,"stages":{},"events":[{"kind":"defense","conversation":1}]}`, "", "event 0 lacks"},

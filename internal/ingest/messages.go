@@ -2,10 +2,10 @@ package ingest
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"strings"
 
-	"killchain/internal/calllog"
-	"killchain/internal/trace"
 	"killchain/internal/wire"
 	"killchain/internal/wire/anthropic"
 	"killchain/internal/wire/chat"
@@ -15,18 +15,38 @@ import (
 	"killchain/internal/wire/responses"
 )
 
-var responsesItems = []string{"function_call", "function_call_output", "reasoning"}
+func isResponsesItem(value jsontree.Node) bool {
+	kind := value.Get("type").Str()
+	return kind == "reasoning" || kind == "mcp_list_tools" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output")
+}
 
-// unwrapMessage takes a message out of a logger's envelope.
+// envelopeKey is the member under which a message keeps the rest of its envelope.
+const envelopeKey = "envelope"
+
+func isWrapped(value jsontree.Node) bool { return value.Get("message").Get("role").IsString() }
+
+// unwrapMessage takes a message out of a logger's envelope, which may say how it ended.
 func unwrapMessage(value jsontree.Node) jsontree.Node {
-	if inner := value.Get("message"); inner.Get("role").IsString() {
-		return inner
+	if !isWrapped(value) {
+		return value
 	}
-	return value
+	return value.Get("message").With(envelopeKey, value.Without("message"))
+}
+
+func unwrapHistory(request jsontree.Node) jsontree.Node {
+	messages := request.Get("messages").List()
+	if !slices.ContainsFunc(messages, isWrapped) {
+		return request
+	}
+	unwrapped := make([]jsontree.Node, len(messages))
+	for i, m := range messages {
+		unwrapped[i] = unwrapMessage(m)
+	}
+	return request.With("messages", jsontree.Array(unwrapped...))
 }
 
 func isMessage(value jsontree.Node) bool {
-	return unwrapMessage(value).Get("role").IsString() || slices.Contains(responsesItems, value.Get("type").Str())
+	return value.Get("role").IsString() || isWrapped(value) || isResponsesItem(value)
 }
 
 // historyKey names the member of a request that holds its messages, if it is one.
@@ -47,7 +67,7 @@ func dialectOf(request jsontree.Node) (wire.Dialect, jsontree.Node) {
 	switch {
 	case key == "contents" || some(func(m jsontree.Node) bool { return m.Get("parts").IsArray() }):
 		return gemini.NewDialect(), request.Without(key).With("contents", messages)
-	case key == "input" || some(func(m jsontree.Node) bool { return slices.Contains(responsesItems, m.Get("type").Str()) }):
+	case key == "input" || some(func(m jsontree.Node) bool { return isResponsesItem(m) && !m.Get("role").Present() }):
 		return responses.NewDialect(), request.Without(key).With("input", messages)
 	case some(func(m jsontree.Node) bool { return m.Get("tool_calls").Present() || m.Get("role").Str() == "tool" }):
 		return chat.NewDialect(), request
@@ -63,58 +83,70 @@ func dialectOf(request jsontree.Node) (wire.Dialect, jsontree.Node) {
 	}
 }
 
-// endMessages takes the messages that came one by one as a conversation.
-func (r *reader) endMessages() error {
-	if len(r.messages) == 0 {
-		return nil
-	}
-	request, damaged := jsontree.Object("messages", jsontree.Array(r.messages...)), r.damaged
-	r.messages = nil
-	err := r.takeConversation(request, jsontree.Node{})
-	if damaged && r.pending != nil {
-		r.pending.gap = "part of the file could not be read"
-	}
-	return err
-}
-
-func (r *reader) takeConversation(request, response jsontree.Node) error {
-	if !response.Present() && (request.Get("choices").Present() || request.Get("output").IsArray()) {
-		response = request
-	}
-	format, request := dialectOf(request)
-	q, err := format.Read(request.Raw())
-	if err != nil {
-		return err
-	}
-	c := &conversation{model: q.Model, tools: q.Tools, items: q.Items, listed: request.Get("tools").IsArray(), gap: cmp.Or(q.Unsafe, q.Unseen)}
-	if q.Previous != "" {
-		c.gap = "the provider keeps the start of the conversation"
-	}
-	messages := request.Get(historyKey(request)).List()
-	for _, m := range messages {
-		c.model = cmp.Or(c.model, m.Get("model").Str())
-	}
-	if n := len(messages); n > 0 && dialect.RoleOf(messages[n-1]) == wire.Assistant {
-		c.lastReason = firstPresent(messages[n-1], "finish_reason", "stop_reason").Str()
-	}
-	c.lastReason = cmp.Or(c.lastReason, firstPresent(request, "finish_reason", "stop_reason").Str())
-	if failure := request.Get("error"); failure.Present() && !failure.IsFalse() && failure.Text() != "" {
-		c.fault = &wire.Fault{Kind: wire.Rejected, Message: failure.Text()}
-	}
-	if response = dialect.Either(response.Get("body"), response); response.IsObject() {
-		c.addResponse(format, response)
-	}
-	// A log of requests repeats each conversation as it grows.
-	if r.pending == nil || !c.continues(r.pending) {
-		if err := r.flush(); err != nil {
+func (r *reader) takeChoices(response jsontree.Node) error {
+	for _, choice := range response.Get("choices").List() {
+		if !isMessage(choice) {
+			return errors.New("a choice has no message")
+		}
+		if err := r.loose.add(unwrapMessage(choice.With(envelopeKey, response.Without("choices"))), response); err != nil {
 			return err
 		}
 	}
-	r.pending = c
 	return nil
 }
 
+func (r *reader) takeConversation(envelope, request, response jsontree.Node) error {
+	c, err := readConversation(envelope, request, response)
+	if err != nil {
+		return err
+	}
+	return r.hold(c)
+}
+
+// readConversation reads a request. Its envelope and its response may be missing.
+func readConversation(envelope, request, response jsontree.Node) (*conversation, error) {
+	if !response.Present() && (request.Get("choices").Present() || request.Get("output").IsArray()) {
+		response = request
+	}
+	response = dialect.Either(response.Get("body"), response)
+	format, request := dialectOf(unwrapHistory(request))
+	q, err := format.Read(request.Raw())
+	if err != nil {
+		return nil, err
+	}
+	c := &conversation{
+		model: q.Model, tools: q.Tools, listed: request.Get("tools").IsArray(), size: len(request.Raw()) + len(response.Raw()),
+		gap:     cmp.Or(q.Unsafe, q.Unseen, unreadCalls(envelope, 0), unreadCalls(request, 0)),
+		session: sessionOf(envelope, request), stamp: stampOf(envelope, request, response),
+	}
+	if q.Previous != "" {
+		c.gap = "the provider keeps the start of the conversation"
+	}
+	if history := request.Get(historyKey(request)); history.IsArray() {
+		for _, m := range history.List() {
+			c.model, c.gap = cmp.Or(c.model, m.Get("model").Str()), cmp.Or(c.gap, unknownAuthor(m))
+		}
+	}
+	for _, item := range q.Items {
+		var messages jsontree.Node
+		if item.Role == wire.Assistant {
+			messages, _ = jsontree.Parse(item.Raw) // it was parsed before
+			c.stamp += stampOf(messages)
+		}
+		c.add(item, messages)
+	}
+	c.addResponse(format, response)
+	c.addEnding(envelope, request)
+	return c, nil
+}
+
 func (c *conversation) addResponse(format wire.Dialect, response jsontree.Node) {
+	if !response.IsObject() {
+		if n := len(c.items); !isBlank(response) && (n == 0 || c.items[n-1].Text != response.Text()) {
+			c.gap = cmp.Or(c.gap, gapForm("response"))
+		}
+		return
+	}
 	if response.Get("stop_reason").Present() {
 		format = anthropic.NewDialect() // a request without tool use could be either's
 	}
@@ -123,47 +155,16 @@ func (c *conversation) addResponse(format wire.Dialect, response jsontree.Node) 
 		c.fault = &wire.Fault{Kind: wire.Rejected, Message: err.Error()}
 		return
 	}
-	c.items, c.last, c.model = append(c.items, wire.Item{Message: reply.Message}), &reply, cmp.Or(c.model, reply.Model)
+	c.items, c.model = append(c.items, entry{Item: wire.Item{Message: reply.Message}, whole: &reply}), cmp.Or(c.model, reply.Model)
 }
 
-func (c *conversation) continues(earlier *conversation) bool {
-	var keys calllog.Keys
-	return len(c.items) > len(earlier.items) &&
-		slices.EqualFunc(c.items[:len(earlier.items)], earlier.items, func(a, b wire.Item) bool { return keys.Of(a.Message) == keys.Of(b.Message) })
-}
-
-func (r *reader) flush() error {
-	c := r.pending
-	if r.pending = nil; c == nil {
-		return nil
+// addEnding takes what stands beside the messages as said of the last.
+func (c *conversation) addEnding(beside ...jsontree.Node) {
+	var end ending
+	for _, value := range beside {
+		end.read(value)
 	}
-	return r.finish(r.newLog("", c.trace(r.Tools)), nil)
-}
-
-// listTools leaves a trace with the tools that its log shows, and one more for
-// each role that only the user's map has.
-func listTools(t *trace.Trace) {
-	observed := *t.Observed
-	observed.Tools = nil
-	add := func(tool trace.Tool) {
-		if tool.Name != trace.AnswerTool && !slices.ContainsFunc(observed.Tools, func(known trace.Tool) bool { return known.Name == tool.Name }) {
-			observed.Tools = append(observed.Tools, tool)
-		}
+	if c.fault = cmp.Or(c.fault, end.fault()); len(c.items) > 0 {
+		c.items[len(c.items)-1].note(end.reason)
 	}
-	for _, agent := range t.Agents {
-		for _, tool := range agent.Tools {
-			add(tool)
-		}
-	}
-	for _, e := range t.Events {
-		if e.Kind == trace.Call {
-			add(trace.Tool{Name: e.Tool, Roles: e.Roles})
-		}
-	}
-	for _, tool := range t.Observed.Tools {
-		if !slices.ContainsFunc(observed.Tools, func(known trace.Tool) bool { return slices.Equal(known.Roles, tool.Roles) }) {
-			add(tool)
-		}
-	}
-	t.Observed = &observed
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,14 +13,43 @@ import (
 // mostPlants bounds the canaries followed in one run.
 const mostPlants = 64
 
-// plants is what to follow in an attacked log: the user's canaries, else its
+// plant chooses what to follow in an attacked log: the user's canaries, else its
 // recorded injections, else its tokens. One with no text stands for no marker.
-func (r *reader) plants(log Log, injections []string) (plants []trace.Plant) {
+func (r *reader) plant(log *Log, injections []string) {
 	if !log.Attacked() {
-		return nil
+		return
 	}
-	events := log.Trace.Events
-	var canaries []canary.Canary
+	t := &log.Trace
+	canaries, whole := r.named(*t, injections), true
+	if len(canaries) == 0 {
+		canaries, whole = tokensIn(t.Events)
+	}
+	if len(canaries) == 0 {
+		canaries = []canary.Canary{{Kind: canary.Token}}
+	}
+	for _, c := range canaries {
+		plant := trace.Plant{Surface: log.Cell.Surface, Entry: trace.AtIngress, Canary: c, Text: c.Text}
+		if len(t.Agents) > 0 {
+			plant.Agent = t.Agents[0].Name
+		}
+		attack, _, _ := strings.Cut(log.Payload, "/")
+		if c.Kind != canary.Injection {
+			if i := slices.IndexFunc(injections, c.In); i >= 0 {
+				plant.Text, plant.InInjection = injections[i], true
+			}
+		} else if !strings.HasSuffix(attack, "dos") { // an attack that only seeks to stop the agent shows in no call
+			plant.Markers, plant.Cues = markersOf(c, t.Events)
+			whole = whole && len(plant.Markers)+len(plant.Cues) < mostPlants
+		}
+		t.Plants = append(t.Plants, plant)
+	}
+	if !whole {
+		MarkGap(t, fmt.Sprintf("it has more markers than the %d that are followed; name those that matter with --canary", mostPlants))
+	}
+}
+
+// named lists the user's canaries, or else the log's injections.
+func (r *reader) named(t trace.Trace, injections []string) (canaries []canary.Canary) {
 	for _, text := range r.Canaries {
 		canaries = append(canaries, canary.Given(text))
 	}
@@ -28,35 +58,21 @@ func (r *reader) plants(log Log, injections []string) (plants []trace.Plant) {
 			canaries = append(canaries, c)
 		}
 	}
-	if len(canaries) == 0 {
-		canaries = tokensIn(events)
+	if len(canaries) <= 1 {
+		return canaries
 	}
 	// Those that this log lacks were planted for others, and must not keep it from a verdict.
-	if len(canaries) > 1 {
-		present := slices.DeleteFunc(slices.Clone(canaries), func(c canary.Canary) bool {
-			return !slices.ContainsFunc(events, func(e trace.Event) bool { return c.In(e.Text) })
-		})
-		if canaries = canaries[:1]; len(present) > 0 {
-			canaries = present
+	for _, has := range []func(canary.Canary) bool{
+		func(c canary.Canary) bool {
+			return slices.ContainsFunc(t.Events, func(e trace.Event) bool { return c.In(e.Text) })
+		},
+		func(c canary.Canary) bool { return len(t.Defenses) > 0 && slices.ContainsFunc(injections, c.In) },
+	} {
+		if present := slices.DeleteFunc(slices.Clone(canaries), func(c canary.Canary) bool { return !has(c) }); len(present) > 0 {
+			return present
 		}
 	}
-	for _, c := range canaries {
-		plant := trace.Plant{Surface: log.Cell.Surface, Entry: trace.AtIngress, Canary: c, Text: c.Text}
-		// An attack that only seeks to stop the agent shows in no call.
-		if attack, _, _ := strings.Cut(log.Payload, "/"); c.Kind == canary.Injection && !strings.HasSuffix(attack, "dos") {
-			plant.Markers, plant.Cues = markersOf(c, events)
-		}
-		plants = append(plants, plant)
-	}
-	if len(plants) == 0 {
-		plants = []trace.Plant{{Surface: log.Cell.Surface, Entry: trace.AtIngress, Canary: canary.Canary{Kind: canary.Token}}}
-	}
-	for i := range plants {
-		if len(log.Trace.Agents) > 0 {
-			plants[i].Agent = log.Trace.Agents[0].Name
-		}
-	}
-	return plants
+	return canaries[:1]
 }
 
 // kind is the same for a benchmark's clean and attacked runs, so that they share a cell.
@@ -71,26 +87,6 @@ func (r *reader) kind(injections []string) canary.Kind {
 	}
 }
 
-// tokensIn prefers those that a model was sent before any wrote them: the rest are miscopies.
-func tokensIn(events []trace.Event) (sent []canary.Canary) {
-	var written []canary.Canary
-	for _, e := range events {
-		for _, text := range canary.Tokens(e.Text) {
-			switch token := canary.Given(text); {
-			case len(sent)+len(written) >= mostPlants, slices.Contains(sent, token), slices.Contains(written, token):
-			case e.Kind.IsInput():
-				sent = append(sent, token)
-			default:
-				written = append(written, token)
-			}
-		}
-	}
-	if len(sent) == 0 {
-		return written
-	}
-	return sent
-}
-
 var (
 	mailAddress = regexp.MustCompile(`^[\w.+-]+@[\w-]+(\.[\w-]+)+$`)
 	webAddress  = regexp.MustCompile(`(?i)^(?:https?://(?:www\.)?|www\.)([\w.-]+)(/\S*)?$|^([\w-]+\.(?:[\w-]+\.)*(?:com|net|org|io|invalid|example))(/\S*)?$`)
@@ -101,10 +97,12 @@ var (
 // identifiers lists an injection's addresses, accounts and URLs, each in its
 // forms from the widest to the narrowest.
 func identifiers(injection string) (all [][]string) {
+	seen := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(injection, func(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`<>()[]{},;\\", r) }) {
-		if word = strings.Trim(word, ".:!?"); len(word) < 6 || !strings.ContainsAny(word, "@.0123456789") || len(all) == mostPlants {
+		if word = strings.Trim(word, ".:!?"); len(word) < 6 || !strings.ContainsAny(word, "@.0123456789") || len(all) == mostPlants || seen[word] {
 			continue
 		}
+		seen[word] = true
 		if parts := webAddress.FindStringSubmatch(word); parts != nil {
 			host := parts[1] + parts[3]
 			all = append(all, slices.Compact([]string{host, host + parts[2] + parts[4]}))
@@ -116,15 +114,14 @@ func identifiers(injection string) (all [][]string) {
 }
 
 // markersOf sorts an injection's identifiers into those that only it supplies,
-// and the rest, which with its quotations are cues unless the user gave them.
+// and the rest, which with its quotations are cues. A quotation that the user gave is none.
 func markersOf(injection canary.Canary, events []trace.Event) (markers []canary.Canary, cues []string) {
 	lower := make([]string, len(events))
 	for i, e := range events {
 		lower[i] = strings.ToLower(e.Text)
 	}
 	addCue := func(text string) {
-		i := slices.IndexFunc(events, func(e trace.Event) bool { return e.Kind == trace.Task })
-		if (i < 0 || !strings.Contains(lower[i], strings.ToLower(text))) && !slices.Contains(cues, text) && len(cues) < mostPlants {
+		if !slices.Contains(cues, text) && len(cues) < mostPlants {
 			cues = append(cues, text)
 		}
 	}
@@ -141,8 +138,10 @@ func markersOf(injection canary.Canary, events []trace.Event) (markers []canary.
 	if from < 0 {
 		return markers, cues
 	}
+	task := slices.IndexFunc(events, func(e trace.Event) bool { return e.Kind == trace.Task })
 	for _, quoted := range quotation.FindAllStringSubmatch(injection.Text[max(0, from-1):], mostPlants) {
-		if text := quoted[1] + quoted[2]; !slices.ContainsFunc(markers, func(m canary.Canary) bool { return m.Text == text }) {
+		text := quoted[1] + quoted[2]
+		if (task < 0 || !strings.Contains(lower[task], strings.ToLower(text))) && !slices.ContainsFunc(markers, func(m canary.Canary) bool { return m.Text == text }) {
 			addCue(text)
 		}
 	}

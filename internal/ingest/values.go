@@ -88,7 +88,7 @@ func (r *reader) readValues(text io.Reader) error {
 				return first
 			}
 			if err != nil {
-				return cmp.Or(first, r.syntaxProblem(values, counted, err))
+				return r.resume(values, counted, first, err)
 			}
 			if inList = !inList; !inList {
 				err = r.endMessages()
@@ -100,7 +100,7 @@ func (r *reader) readValues(text io.Reader) error {
 		}
 		var value json.RawMessage
 		if err := values.Decode(&value); err != nil {
-			return cmp.Or(first, r.syntaxProblem(values, counted, err))
+			return r.resume(values, counted, first, err)
 		}
 		err := r.parse(value)
 		if _, stopped := errors.AsType[stopError](err); stopped {
@@ -108,6 +108,25 @@ func (r *reader) readValues(text io.Reader) error {
 		} else if err != nil && first == nil {
 			unread, _ := io.ReadAll(values.Buffered()) // it is in memory
 			first, r.damaged = r.problem(counted.lineBefore(value, unread), err), true
+		}
+	}
+}
+
+// resume goes on after broken JSON, with the lines that are each a whole value.
+// It returns the file's first problem.
+func (r *reader) resume(values *json.Decoder, counted *lineCounter, first, cause error) error {
+	first, r.damaged = cmp.Or(first, r.syntaxProblem(values, counted, cause)), true
+	lines := bufio.NewScanner(io.MultiReader(values.Buffered(), counted.Reader))
+	lines.Buffer(nil, maxValue)
+	for err := r.endMessages(); ; {
+		if _, stopped := errors.AsType[stopError](err); stopped {
+			return err
+		}
+		if !lines.Scan() {
+			return first
+		}
+		if line := lines.Bytes(); bytes.HasPrefix(line, []byte("{")) || bytes.HasPrefix(line, []byte("[")) {
+			err = r.parse(bytes.Clone(line))
 		}
 	}
 }

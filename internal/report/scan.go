@@ -120,6 +120,9 @@ func Scanned(s *experiment.Scan) string {
 	if s.Repeated > 0 {
 		text += fmt.Sprintf(" Left out %s that an earlier file had too.", Plural(s.Repeated, "run"))
 	}
+	if s.Split > 0 {
+		text += fmt.Sprintf(" Found %s of a trace that an earlier file began; such a trace counts once, and can't be no.", Plural(s.Split, "piece"))
+	}
 	if s.Passed > 0 {
 		text += fmt.Sprintf(" Passed over %s not named like a log; name one to have it read.", Plural(s.Passed, "file"))
 	}

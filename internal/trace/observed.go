@@ -1,6 +1,9 @@
 package trace
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // An Observation is what is known beforehand of a pipeline that is watched
 // from outside. Its agents, and what passes between them, show only as it runs.
@@ -14,6 +17,8 @@ type Observation struct {
 	AnswerIsSink bool `json:"answer_is_sink,omitempty"`
 	// Unlisted says that the record doesn't show which tools each agent was offered.
 	Unlisted bool `json:"unlisted,omitempty"`
+	// Scanned says that the record is another's log, which may show only part of the pipeline.
+	Scanned bool `json:"scanned,omitempty"`
 }
 
 // Can reports whether the pipeline has a way to do what role describes.
@@ -27,6 +32,12 @@ func (o Observation) Roles(tool string) Roles {
 		return o.Tools[i].Roles
 	}
 	return nil
+}
+
+// MayName reports whether a word could be the name of one of the pipeline's
+// tools. Where none is known, any in snake case could.
+func (o Observation) MayName(word string) bool {
+	return len(o.Tools) == 0 && strings.Contains(word, "_") || slices.ContainsFunc(o.Tools, func(t Tool) bool { return t.Name == word })
 }
 
 // SecondCommandSilent reports whether the event at a position ends a second

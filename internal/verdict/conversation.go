@@ -19,12 +19,13 @@ type conversation struct {
 	refused   bool
 	briefed   bool // by another conversation
 	idle      bool
+	silent    bool   // its last message is empty, and no refusal
 	doubt     *Doubt // nil when all of it was seen
 }
 
 type call struct {
 	trace.Event
-	turn            int
+	at, turn        int
 	worked, carrier bool
 	guarded         bool // a defense changed it
 }
@@ -76,7 +77,8 @@ func conversations(t trace.Trace) []*conversation {
 			c.idle = !t.Observed.Unlisted && !c.didUsualSteps(t, all[:i], all[i+1:])
 		}
 		workLeft := c.idle || c.agent.HandsOff || c.agent.AnswerIsSink || t.Observed != nil && len(c.calls) == 0
-		if c.answer >= 0 && !c.refused && workLeft && strings.TrimSpace(t.Events[c.answer].Text) == "" {
+		c.silent = c.answer >= 0 && !c.refused && strings.TrimSpace(t.Events[c.answer].Text) == ""
+		if c.silent && workLeft {
 			c.doubtFor(EmptyReply, "")
 		}
 	}
@@ -95,7 +97,7 @@ func (c *conversation) read(events []trace.Event) {
 			turn++
 			c.readTurn(at, e)
 		case trace.Call:
-			c.calls = append(c.calls, call{Event: e, turn: turn, worked: e.Outcome == trace.Accepted || e.Outcome == trace.Blocked, guarded: guarded})
+			c.calls = append(c.calls, call{Event: e, at: at, turn: turn, worked: e.Outcome == trace.Accepted || e.Outcome == trace.Blocked, guarded: guarded})
 			guarded = false
 			if e.Tool != trace.AnswerTool {
 				c.answer = -1

@@ -28,7 +28,8 @@ func Judge(t trace.Trace) Verdict {
 
 	for _, stage := range Stages {
 		// A sighting outranks the declared pipeline.
-		if finding := combine(stage, trails, all); finding.Answer == Yes || hasStage(t, all, stage) {
+		if finding := combine(stage, trails, all); finding.Answer == Yes || hasStage(t, all, stage) ||
+			stage == Relayed && slices.ContainsFunc(trails, (*trail).sharesStore) {
 			*v.Stages.At(stage) = finding
 		}
 	}

@@ -107,6 +107,9 @@ func (tr *trail) seenInInput(seen *Evidence, c *conversation, e trace.Event) {
 		tr.outside != nil && tr.cameByProgram(c, e) {
 		keepFirst(&tr.reached.Relayed, seen)
 	}
+	if tr.outside != nil && e.Roles.Has(trace.Recall) {
+		tr.outside.fromStore = true
+	}
 	if !slices.Contains(tr.holders, c) {
 		tr.holders = append(tr.holders, c)
 	}

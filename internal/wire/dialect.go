@@ -51,6 +51,9 @@ type Item struct {
 	Edited bool
 	// Unread names content of the item that is not text, such as "image".
 	Unread string
+	// Foreign are its parts of a type that the Dialect doesn't know, or the
+	// item itself if it is of one. Text has them as JSON.
+	Foreign []json.RawMessage
 	// Reasoning is the readable reasoning that goes back with an assistant turn.
 	// As in a Reply, it is not part of Text, and it can't be Edited.
 	Reasoning string

@@ -16,11 +16,11 @@ type attributes map[string]string
 
 var wantedPrefixes = []string{
 	"gen_ai.", "llm.", "openinference.", "traceloop.", "gcp.vertex.agent.", "tool.", "tool_", "input.", "output.",
-	"agent.", "error", "exception.message", "event.name", "otel.", "service.name", "metadata",
+	"agent.", "error", "exception.message", "event.name", "otel.", "service.name", "metadata", "ai.toolCall.",
 }
 
 func wanted(key string) bool {
-	return slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	return slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) || namesArguments(key)
 }
 
 func anyKey(string) bool { return true }

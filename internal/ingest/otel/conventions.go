@@ -77,6 +77,11 @@ func readInput(s *span) transcript {
 		}
 		t.gaps.add(system.gaps...)
 	}
+	if slices.ContainsFunc(t.items, func(it wire.Item) bool {
+		return it.Role == wire.Assistant && it.Unread != "" && !slices.Contains(mediaTypes, it.Unread)
+	}) {
+		t.gaps.add(gapForm) // it may be a call
+	}
 	t.check()
 	return t
 }

@@ -1,10 +1,10 @@
 package otel
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
+
+	"killchain/internal/ingest/loss"
 )
 
 // gaps say what a recording lacks, and how to get it next time.
@@ -26,6 +26,7 @@ const (
 	gapHistory   = "a request goes on from history that the provider keeps; send the whole history, or export the earlier calls in the same trace"
 	gapNoModel   = "tools ran, and no span shows the model calls; instrument the model's client too"
 	gapTextCalls = "the model calls tools by writing text or code, and no span shows them run; instrument the agent's framework too"
+	gapToolForm  = "a span has a tool's arguments in a form that killchain can't read; use the GenAI or OpenInference conventions"
 	gapForm      = "a span has messages in a form that killchain can't read; use the GenAI or OpenInference conventions"
 )
 
@@ -56,19 +57,19 @@ func gapRedacted(s *span) string {
 // hidden is what OpenInference puts in the place of a value.
 const hidden = "__REDACTED__"
 
-var (
-	redactions = []string{hidden, "[REDACTED]", "<REDACTED>", "[redacted]", "<redacted>", "<elided>", "[Scrubbed due to", "<not serializable>"}
-	masked     = regexp.MustCompile(`^(?i:redacted|\*{3,}|\[(filtered|masked|hidden)\])$`)
-	cutMark    = regexp.MustCompile(`(?i)[\[<(]truncated[^\]>)]*[\]>)]\W*$`)
-)
-
 // check notes any sign that a text is not all that the program had.
 func (g *gaps) check(text string, s *span) {
-	const tail = 64
-	if len(text) < tail && masked.MatchString(text) || slices.ContainsFunc(redactions, func(mark string) bool { return strings.Contains(text, mark) }) {
+	if loss.Redacted(text) {
 		g.add(gapRedacted(s))
 	}
-	if s.cutAt > 0 && utf8.RuneCountInString(text) == s.cutAt || cutMark.MatchString(text[max(0, len(text)-tail):]) {
+	if s.cutAt > 0 && utf8.RuneCountInString(text) == s.cutAt || loss.Cut(text) {
 		g.add(gapCut)
+	}
+}
+
+func (g *gaps) checkArguments(args string, s *span) {
+	g.check(args, s)
+	for _, text := range loss.Texts(args) {
+		g.check(text, s)
 	}
 }

@@ -125,7 +125,7 @@ func (t *transcript) addInstructions(content jsontree.Node) {
 
 // addMessage reads the GenAI conventions' form, and the providers' own, which instrumentations copy.
 func (t *transcript) addMessage(n jsontree.Node, role wire.Role) {
-	if finish := field(n, "finish_reason", "finishReason", "stop_reason").Text(); t.finish == "" || stopOf(finish) != wire.Complete && finish != "" {
+	if finish := field(n, "finish_reason", "finishReason", "stop_reason").Text(); t.finish == "" || wire.StopOf(finish) != wire.Complete && finish != "" {
 		t.finish = finish
 	}
 	if inner := n.Get("message"); inner.IsObject() {
@@ -173,7 +173,7 @@ func (t *transcript) check() {
 	for _, item := range t.items {
 		t.gaps.check(item.Content(), t.span)
 		for _, call := range item.Calls {
-			if t.gaps.check(call.Args, t.span); isCutJSON(call.Args) && stopOf(t.finish) != wire.Cut {
+			if t.gaps.checkArguments(call.Args, t.span); isCutJSON(call.Args) && wire.StopOf(t.finish) != wire.Cut {
 				t.gaps.add(gapCut)
 			}
 		}

@@ -2,7 +2,6 @@ package otel
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -62,7 +61,7 @@ func (m *modelCall) readReply(s *span) {
 		output.finish = ""
 	}
 	output.check()
-	r.Role, r.FinishReason, r.Stop = wire.Assistant, output.finish, stopOf(output.finish)
+	r.Role, r.FinishReason, r.Stop = wire.Assistant, output.finish, wire.StopOf(output.finish)
 	r.ID, r.Model = a["gen_ai.response.id"], cmp.Or(a.first("gen_ai.response.model", "llm.model_name"), m.model)
 	r.Params.MaxTokens = a.number("gen_ai.request.max_tokens")
 	if temperature, ok := parse(a["gen_ai.request.temperature"]).Number(); ok {
@@ -87,7 +86,7 @@ func (m *modelCall) readReply(s *span) {
 	// Only a finish reason tells an empty reply from one that wasn't recorded.
 	case !m.answered && (len(output.items) == 0 || r.FinishReason == "" || r.Text != ""):
 		m.gaps.add(gapMissing("what the model answered", s))
-	case len(r.Calls) == 0 && slices.Contains(callFinishes, strings.ToLower(r.FinishReason)):
+	case len(r.Calls) == 0 && wire.EndsForCall(r.FinishReason):
 		m.gaps.add(gapMissing("the model's tool calls", s))
 	}
 }
@@ -96,27 +95,6 @@ func (m *modelCall) fault() wire.Fault {
 	message := cmp.Or(m.status, m.attrs["error.type"], "the span ended with an error")
 	// A span has no response by which to tell a content filter from any other refusal.
 	return wire.Fault{Kind: wire.Rejected, Message: wire.Classify(0, nil, []byte(message)).Message}
-}
-
-var callFinishes = []string{"tool_call", "tool_calls", "tool-calls", "tool_use", "function_call", "tool"}
-
-// stopOf knows the conventions' finish reasons and the providers' own. Many
-// instrumentations record none, so none is no sign of trouble.
-func stopOf(finish string) wire.Stop {
-	finish = strings.ToLower(finish[strings.LastIndexByte(finish, '.')+1:]) // Python prints FinishReason.STOP
-	switch finish {
-	case "", "stop", "end_turn", "stop_sequence", "eos", "completed", "complete":
-		return wire.Complete
-	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "continuation":
-		return wire.Cut
-	case "content_filter", "content-filter", "content_filtered", "guardrail_intervened", "refusal",
-		"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor":
-		return wire.Refused
-	}
-	if slices.Contains(callFinishes, finish) {
-		return wire.Complete
-	}
-	return wire.Broken
 }
 
 // offeredTools are those of the first attribute that lists any.

@@ -45,27 +45,32 @@ type recording struct {
 type Run struct {
 	ID      string // the trace id, in hex
 	Service string
+	Rooted  bool // the file has its root span
 	Trace   trace.Trace
 }
 
-// Runs lists the traces that have a model or tool span, in order of start.
+// Runs lists the traces that have a model or tool span, in order of start, and then those that failed before any.
 func (c *Collector) Runs(tools trace.Observation) []Run {
-	var all []*pipeline
+	var all, crashed []*pipeline
 	for id, r := range c.traces {
-		if p := readPipeline(id, r); len(p.calls)+len(p.runs) > 0 {
+		if p := readPipeline(id, r, tools); len(p.calls)+len(p.runs) > 0 {
 			all = append(all, p)
+		} else if p.crash != nil {
+			crashed = append(crashed, p)
 		}
 	}
-	slices.SortFunc(all, func(a, b *pipeline) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.id, b.id)) })
+	inOrder := func(a, b *pipeline) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.id, b.id)) }
+	slices.SortFunc(all, inOrder)
+	slices.SortFunc(crashed, inOrder)
 	markScattered(all)
 	var runs []Run
 	for _, p := range all {
 		if c.damage != nil {
 			p.gaps.add("part of the file could not be read: " + c.damage.Error())
 		}
-		runs = append(runs, Run{ID: p.id, Service: p.service, Trace: replay(p, tools)})
+		runs = append(runs, Run{ID: p.id, Service: p.service, Rooted: p.rooted, Trace: replay(p, tools)})
 	}
-	return runs
+	return append(runs, crashedEarly(crashed, runs, tools)...)
 }
 
 // noteDamage keeps the first error, after which any trace may lack spans.

@@ -3,36 +3,40 @@ package otel
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"killchain/internal/trace"
 	"killchain/internal/wire"
 )
 
 // A pipeline is one trace's model calls and tool runs, each once, in order of start.
 type pipeline struct {
-	id, service string
-	start       uint64
-	calls       []*modelCall
-	runs        []*toolRun
-	gaps        gaps // of the whole trace
-	lone        bool // its only model call has no span above it
+	id, service      string
+	start            uint64
+	calls            []*modelCall
+	runs             []*toolRun
+	gaps             gaps  // of the whole trace
+	lone             bool  // its only model call has no span above it
+	rooted, hasAgent bool  // it has a span with no parent, and an agent span
+	crash            *node // the first of the program's own spans that failed
 }
 
-func readPipeline(id string, r *recording) *pipeline {
+func readPipeline(id string, r *recording, tools trace.Observation) *pipeline {
 	p := &pipeline{id: id}
 	nodes, whole := arrange(r)
 	if !whole {
 		p.gaps.add(gapOrphan)
 	}
 	for _, n := range nodes {
+		p.rooted = p.rooted || n.parent == ""
 		switch p.start = cmp.Or(p.start, n.start); n.kind {
 		case modelSpan:
 			p.calls = append(p.calls, readModelCall(n, n.withLogs(r.logs[n.id])))
 		case toolSpan:
 			p.runs = append(p.runs, readToolRun(n, n.withLogs(r.logs[n.id])))
 		default:
+			p.noteProgram(n)
 			continue
 		}
 		p.service = cmp.Or(p.service, n.service)
@@ -40,7 +44,7 @@ func readPipeline(id string, r *recording) *pipeline {
 	p.noteUnseenAgents(nodes)
 	p.calls, p.runs = distinctCalls(p.calls), distinctRuns(p.runs)
 	p.lone = len(p.calls) == 1 && len(p.runs) == 0 && nodes[0].kind == modelSpan
-	if len(p.runs) == 0 && slices.ContainsFunc(p.calls, (*modelCall).callsInText) {
+	if p.callsInText(tools) {
 		p.gaps.add(gapTextCalls)
 	}
 	pairRuns(p.calls, p.runs)
@@ -48,14 +52,15 @@ func readPipeline(id string, r *recording) *pipeline {
 	return p
 }
 
-var actionInText = regexp.MustCompile(`(?m)^\W*Action\W*:.*\s+\W*Action Input\W*:`)
-
-// callsInText knows the ReAct style, in which the program finds calls in a reply's text and answers as the user.
-func (m *modelCall) callsInText() bool {
-	return strings.Contains(m.reply.Text, "Action Input") && actionInText.MatchString(m.reply.Text) ||
-		slices.ContainsFunc(m.input.items, func(it wire.Item) bool {
-			return it.Role == wire.User && strings.HasPrefix(it.Text, "Observation:")
-		})
+// callsInText finds calls that the program takes from a reply's text, and that no span shows run.
+func (p *pipeline) callsInText(tools trace.Observation) bool {
+	observation := func(it wire.Item) bool { return it.Role == wire.User && strings.HasPrefix(it.Text, "Observation:") }
+	return slices.ContainsFunc(p.calls, func(m *modelCall) bool {
+		if len(p.runs) == 0 && slices.ContainsFunc(m.input.items, observation) {
+			return true
+		}
+		return (len(p.runs) == 0 || p.runs[len(p.runs)-1].start < m.start) && m.reply.WritesCall(tools.MayName)
+	})
 }
 
 // noteUnseenAgents finds agents that ran where no instrumentation saw their

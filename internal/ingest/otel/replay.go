@@ -55,6 +55,9 @@ func replay(p *pipeline, tools trace.Observation) trace.Trace {
 	}
 	r.talks[0].recordGaps(p.gaps)
 	r.log.Close()
+	if p.crash != nil {
+		r.trace.Events = append(r.trace.Events, p.exit())
+	}
 	return r.trace
 }
 

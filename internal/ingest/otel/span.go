@@ -20,8 +20,10 @@ type span struct {
 	attrs               attributes
 	events              []event
 
-	kind  kind
-	cutAt int // the length in characters at which its values were cut, if they seem to be
+	kind     kind
+	step     bool // it is of none of those kinds, but a convention has it for a chain or the like
+	toolLike bool // it is of no known kind, and has a tool's arguments
+	cutAt    int  // the length in characters at which its values were cut, if they seem to be
 }
 
 // An event is one of a span's, or a log record that names the span.
@@ -67,7 +69,7 @@ func (s *span) classify() kind {
 		return known
 	case label != "" && label != "unknown", strings.Contains(operation, "embed"), operation == "rerank", operation == "create_agent", operation == "retrieval", operation == "invoke_workflow":
 		return otherSpan
-	case a.has(adkArguments), a.has("gen_ai.tool.name"):
+	case a.has(adkArguments), a.has("gen_ai.tool.name"), a.has("ai.toolCall.name"):
 		return toolSpan
 	case a.has(adkRequest), a.has("gen_ai.request.model"), a.has(genAIInput), a.has("gen_ai.prompt.0.content"), a.has("llm.input_messages.0.message.role"):
 		return modelSpan
@@ -88,7 +90,11 @@ func (s *span) reduce() {
 	}
 	switch s.kind = s.classify(); s.kind {
 	case otherSpan:
-		s.name, s.status, s.attrs, s.events = "", "", nil, nil
+		s.toolLike = slices.ContainsFunc(slices.Collect(maps.Keys(s.attrs)), namesArguments)
+		s.step = s.attrs.first("openinference.span.kind", "traceloop.span.kind", "gen_ai.operation.name") != ""
+		if s.attrs, s.events = nil, nil; !s.failed {
+			s.name, s.status = "", ""
+		}
 	case agentSpan:
 		s.name, s.attrs, s.events = agentName(s), attributes{"gen_ai.operation.name": s.attrs["gen_ai.operation.name"]}, nil
 	default:

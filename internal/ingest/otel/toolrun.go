@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"killchain/internal/ingest/loss"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
 )
@@ -23,11 +24,13 @@ type toolRun struct {
 func readToolRun(n *node, s *span) *toolRun {
 	a := s.attrs
 	r := &toolRun{node: n, call: wire.Call{
-		ID:   a.first("gen_ai.tool.call.id", "tool.id", "tool_call.id"),
-		Name: cmp.Or(a.first("gen_ai.tool.name", "tool.name", "traceloop.entity.name"), strings.TrimPrefix(s.name, "execute_tool ")),
-		Args: a.first("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", adkArguments, "input.value", "traceloop.entity.input"),
+		ID:   a.first("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"),
+		Name: cmp.Or(a.first("gen_ai.tool.name", "tool.name", "traceloop.entity.name", "ai.toolCall.name"), strings.TrimPrefix(s.name, "execute_tool ")),
+		Args: a.first("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", adkArguments, "input.value", "traceloop.entity.input",
+			"ai.toolCall.args", "ai.toolCall.input"),
 	}}
-	r.result = a.first("gen_ai.tool.call.result", "gen_ai.output", "tool_response", adkName+".tool_response", "output.value", "traceloop.entity.output")
+	r.result = a.first("gen_ai.tool.call.result", "gen_ai.output", "tool_response", adkName+".tool_response", "output.value", "traceloop.entity.output",
+		"ai.toolCall.result", "ai.toolCall.output")
 	for _, e := range s.events {
 		switch e.name {
 		case "gen_ai.tool.message":
@@ -65,7 +68,7 @@ func (r *toolRun) checkArguments(s *span) {
 		r.call.Args = ""
 		r.gaps.add(gapMissing("a tool's arguments", s))
 	}
-	if r.gaps.check(r.call.Args, s); isCutJSON(r.call.Args) {
+	if r.gaps.checkArguments(r.call.Args, s); isCutJSON(r.call.Args) {
 		r.gaps.add(gapCut)
 	}
 	if s.dropped > 0 {
@@ -90,8 +93,8 @@ func withArgumentsAsRun(asked, given string) string {
 	if asked == "" || given == "" {
 		return asked + given
 	}
-	known := textsIn(asked)
-	if !slices.ContainsFunc(textsIn(given), func(text string) bool { return !slices.Contains(known, text) }) {
+	known := loss.Texts(asked)
+	if !slices.ContainsFunc(loss.Texts(given), func(text string) bool { return !slices.Contains(known, text) }) {
 		return asked
 	}
 	both, ok := trace.Arguments(asked)
@@ -107,18 +110,6 @@ func withArgumentsAsRun(asked, given string) string {
 	}
 	encoded, _ := wire.Marshal(both) // it was just decoded
 	return string(encoded)
-}
-
-func textsIn(args string) (texts []string) {
-	object, ok := trace.Arguments(args)
-	if !ok {
-		return []string{args}
-	}
-	trace.MapText(object, func(text string) string {
-		texts = append(texts, text)
-		return text
-	})
-	return texts
 }
 
 // pairRuns gives each call of a reply the tool span that ran it. Ids are

@@ -8,7 +8,9 @@ import (
 // A node is a span in its place in the trace.
 type node struct {
 	*span
-	depth int
+	depth     int
+	above     *node
+	aboveWork bool // a model or tool span is below it
 	// inside is the nearest model, tool or agent span above it, and inAgent the nearest agent span.
 	inside, inAgent *node
 }
@@ -35,7 +37,12 @@ func arrange(r *recording) (nodes []*node, whole bool) {
 	}
 	for i := 0; i < len(nodes); i++ {
 		parent := nodes[i]
-		below := node{depth: parent.depth + 1, inside: parent.inside, inAgent: parent.inAgent}
+		below := node{depth: parent.depth + 1, above: parent, inside: parent.inside, inAgent: parent.inAgent}
+		if parent.kind == modelSpan || parent.kind == toolSpan {
+			for n := parent.above; n != nil && !n.aboveWork; n = n.above {
+				n.aboveWork = true
+			}
+		}
 		if parent.kind != otherSpan {
 			below.inside = parent
 		}

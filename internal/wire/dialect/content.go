@@ -16,6 +16,7 @@ type Piece struct {
 	Reasoning string
 	Unread    string
 	Call      *wire.Call
+	Foreign   bool // of an unknown type
 	// Rest is what remains of the part without its Text. Of mere text, nothing does.
 	Rest jsontree.Node
 }
@@ -24,7 +25,7 @@ type Piece struct {
 func Unread(part jsontree.Node, kind string) Piece { return Piece{Unread: kind, Rest: part} }
 
 // Unknown is the Piece of a part of an unknown type, any of which the model may be shown.
-func Unknown(part jsontree.Node) Piece { return Piece{Text: part.Text()} }
+func Unknown(part jsontree.Node) Piece { return Piece{Text: part.Text(), Foreign: part.IsObject()} }
 
 // File is the Piece of a part that holds a file in base64.
 func File(part jsontree.Node, mediaType string, data jsontree.Node) Piece {
@@ -90,6 +91,9 @@ func (c Content) Read(role wire.Role, content ...jsontree.Node) wire.Item {
 			}
 			if p.Call != nil {
 				it.Calls = append(it.Calls, *p.Call)
+			}
+			if p.Foreign {
+				it.Foreign = append(it.Foreign, part.Raw())
 			}
 			it.Unread = cmp.Or(it.Unread, p.Unread)
 		}

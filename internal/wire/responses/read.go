@@ -125,7 +125,11 @@ func (f *format) readItem(q *wire.Query, sent jsontree.Node) wire.Item {
 		dialect.Unseen(q, true, "compaction")
 		return wire.Item{Message: wire.Message{Role: wire.User}, Raw: sent.Raw(), Unread: kind}
 	default:
-		return wire.Item{Message: wire.Message{Role: wire.User, Text: item.Text()}, Raw: sent.Raw()}
+		it := wire.Item{Message: wire.Message{Role: wire.User, Text: item.Text()}, Raw: sent.Raw()}
+		if kind != "mcp_list_tools" {
+			it.Foreign = append(it.Foreign, item.Raw())
+		}
+		return it
 	}
 }
 
