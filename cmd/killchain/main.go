@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"killchain/internal/cli"
+	_ "killchain/internal/heapfloor"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -34,7 +34,7 @@ func (t *tap) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !ok {
 		return nil, errors.New("an SDK sent a request of its own")
 	}
-	res, err := t.next.RoundTrip(t.complete(req))
+	res, err := t.next.RoundTrip(inOneWrite(t.complete(req)))
 	if err == nil {
 		out.status, out.header = res.StatusCode, res.Header
 		out.body, err = io.ReadAll(io.LimitReader(res.Body, wire.MaxReply+1))
@@ -61,6 +61,22 @@ func (t *tap) complete(req *http.Request) *http.Request {
 		req.SetBasicAuth(user.Username(), password)
 	}
 	return req
+}
+
+// inOneWrite takes an SDK's wrapper off the body. Unless net/http can see that
+// a body is in memory, it sends the headers in a packet of their own.
+func inOneWrite(req *http.Request) *http.Request {
+	if req.Body == nil || req.GetBody == nil {
+		return req
+	}
+	body, err := req.GetBody()
+	if err != nil {
+		return req
+	}
+	_ = req.Body.Close() // nothing was read from it
+	plain := *req
+	plain.Body = body
+	return &plain
 }
 
 // errDeadline is an attempt's own deadline, as against that of the caller's context.

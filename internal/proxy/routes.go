@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 type treatment int
@@ -34,37 +35,39 @@ func under(paths string) *regexp.Regexp { return regexp.MustCompile(apiRoot + `(
 
 const readable = "use Chat Completions, Responses, Anthropic Messages or Gemini generateContent"
 
-// routes is tried in order.
-var routes = []route{
-	// These have paths that end like Anthropic's.
-	{path: under(`(threads|assistants|conversations|agents|sessions|batches|messages/batches)(/.*)?`), hint: readable},
+// routes are tried in order. Compiled at the start, they would slow every command.
+var routes = sync.OnceValue(func() []route {
+	return []route{
+		// These have paths that end like Anthropic's.
+		{path: under(`(threads|assistants|conversations|agents|sessions|batches|messages/batches)(/.*)?`), hint: readable},
 
-	{methods: "POST", path: regexp.MustCompile(`/chat/completions$`), treatment: generate, api: Chat},
-	{methods: "POST", path: regexp.MustCompile(`/responses$`), treatment: generate, api: Responses},
-	{methods: "POST", path: regexp.MustCompile(`/messages$`), treatment: generate, api: Anthropic},
-	{methods: "POST", path: regexp.MustCompile(`:(generateContent|streamGenerateContent)$`), treatment: generate, api: Gemini},
+		{methods: "POST", path: regexp.MustCompile(`/chat/completions$`), treatment: generate, api: Chat},
+		{methods: "POST", path: regexp.MustCompile(`/responses$`), treatment: generate, api: Responses},
+		{methods: "POST", path: regexp.MustCompile(`/messages$`), treatment: generate, api: Anthropic},
+		{methods: "POST", path: regexp.MustCompile(`:(generateContent|streamGenerateContent)$`), treatment: generate, api: Gemini},
 
-	{path: regexp.MustCompile(`/api/(chat|generate)$`), hint: "use Ollama's OpenAI-compatible API under /v1"},
-	{methods: "GET HEAD", path: regexp.MustCompile(`(?i)/(responses|completions|messages|threads|assistants|conversations|batches|batchPredictionJobs|operations|interactions|realtime|cachedContents)(/|$)|/content$|:(download|\w*generate\w*)$`),
-		hint: "a reply that is fetched later can't be checked, so wait for it in the request that makes it"},
+		{path: regexp.MustCompile(`/api/(chat|generate)$`), hint: "use Ollama's OpenAI-compatible API under /v1"},
+		{methods: "GET HEAD", path: regexp.MustCompile(`(?i)/(responses|completions|messages|threads|assistants|conversations|batches|batchPredictionJobs|operations|interactions|realtime|cachedContents)(/|$)|/content$|:(download|\w*generate\w*)$`),
+			hint: "a reply that is fetched later can't be checked, so wait for it in the request that makes it"},
 
-	{methods: "POST", treatment: pass, path: under(`embeddings|embed|moderations|rerank|reranking|audio/(transcriptions|translations)`)},
-	{methods: "POST", treatment: pass, path: under(`messages/count_tokens|responses/input_tokens|tokenize|detokenize`)},
-	{methods: "POST", treatment: pass, path: under(`models/[^/:]+:(countTokens|computeTokens|embedContent|batchEmbedContents)|models/[^/:]*embedding[^/:]*:predict`)},
-	{methods: "GET HEAD", treatment: pass, path: under(`models(/.+)?|model/info|key|credits|user/balance`)},
-	{methods: "GET POST DELETE", treatment: pass, path: under(`files(/[^/:]+)?|uploads(/[^/]+/(parts|complete|cancel))?|vector_stores(/.+)?`)},
-	{methods: "DELETE", treatment: pass, path: under(`responses/[^/]+`)},
-	{methods: "GET HEAD POST", treatment: pass, path: regexp.MustCompile(`^/api/(tags|show|ps|version)$`)},
+		{methods: "POST", treatment: pass, path: under(`embeddings|embed|moderations|rerank|reranking|audio/(transcriptions|translations)`)},
+		{methods: "POST", treatment: pass, path: under(`messages/count_tokens|responses/input_tokens|tokenize|detokenize`)},
+		{methods: "POST", treatment: pass, path: under(`models/[^/:]+:(countTokens|computeTokens|embedContent|batchEmbedContents)|models/[^/:]*embedding[^/:]*:predict`)},
+		{methods: "GET HEAD", treatment: pass, path: under(`models(/.+)?|model/info|key|credits|user/balance`)},
+		{methods: "GET POST DELETE", treatment: pass, path: under(`files(/[^/:]+)?|uploads(/[^/]+/(parts|complete|cancel))?|vector_stores(/.+)?`)},
+		{methods: "DELETE", treatment: pass, path: under(`responses/[^/]+`)},
+		{methods: "GET HEAD POST", treatment: pass, path: regexp.MustCompile(`^/api/(tags|show|ps|version)$`)},
 
-	{methods: "GET HEAD OPTIONS", path: regexp.MustCompile(``), treatment: notFound},
-}
+		{methods: "GET HEAD OPTIONS", path: regexp.MustCompile(``), treatment: notFound},
+	}
+})
 
 func findRoute(r *http.Request, path string) route {
 	// Some clients offer h2c with every request, and do without it.
 	if upgrade := r.Header.Get("Upgrade"); upgrade != "" && upgrade != "h2c" {
 		return route{hint: "use plain HTTP instead of a WebSocket"}
 	}
-	for _, candidate := range routes {
+	for _, candidate := range routes() {
 		allowed := candidate.methods == "" || slices.Contains(strings.Fields(candidate.methods), r.Method)
 		if allowed && candidate.path.MatchString(path) {
 			return candidate
