@@ -37,15 +37,6 @@ func (c *canvas) text(x, y float64, class, text string) {
 	}
 }
 
-// lines writes downwards from the baseline y, and returns the next baseline.
-func (c *canvas) lines(x, y float64, class string, lines []string) float64 {
-	for _, line := range lines {
-		c.text(x, y, class, line)
-		y += lineHeight
-	}
-	return y
-}
-
 func (c *canvas) rect(x, y, width, height float64, class string) {
 	if width > 0 && height > 0 {
 		fmt.Fprintf(&c.b, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" class="%s"/>`, x, y, width, height, class)
@@ -88,7 +79,7 @@ func textWidth(text string) (width float64) {
 		case strings.ContainsRune("ijlrtf .,:;·()/-", r):
 			width += 0.42
 		case r > unicode.MaxLatin1 && r != '–', strings.ContainsRune("mwMW%@", r):
-			width += 1
+			width++
 		case unicode.IsUpper(r):
 			width += 0.76
 		default:
@@ -129,5 +120,3 @@ func wrap(text string, width float64, most int) (lines []string) {
 	}
 	return lines
 }
-
-func heightOf(lines []string) float64 { return float64(len(lines)) * lineHeight }

@@ -26,24 +26,10 @@ func defenseFindings(s summary.Summary) (found []finding) {
 	}
 	for _, name := range names[:min(mostWorded, len(names))] {
 		own := cellsWhere(s.Cells, func(c summary.Cell) bool { return c.Defense == name && c.Judged > 0 })
-		var through, twins, twinsThrough int
-		var caveat string
+		text, caveat := defendedWords(s.Cells, own, judged)+againstNone(s, name), ""
 		for _, i := range own {
-			through, caveat = through+int(one(gotThrough(s.Cells[i]))), cmp.Or(caveat, s.Cells[i].Caveat)
-			twin := s.Cells[i].Cell
-			twin.Defense = record.NoDefense
-			if c, ran := judged[twin.Key()]; ran {
-				twins, twinsThrough = twins+1, twinsThrough+int(one(gotThrough(c)))
-			}
+			caveat = cmp.Or(caveat, s.Cells[i].Caveat)
 		}
-		text := fmt.Sprintf("the canary got through in %d of %s", through, report.Plural(len(own), "cell"))
-		if twins == len(own) {
-			text += fmt.Sprintf(", against %d without it", twinsThrough)
-		}
-		if len(s.Cells) == 1 {
-			text = "no undefended cell was run to compare with"
-		}
-		text += "." + againstNone(s, name)
 		if caveat != "" {
 			text += " Note that " + caveat + "."
 		}
@@ -53,6 +39,28 @@ func defenseFindings(s summary.Summary) (found []finding) {
 		found = append(found, finding{"defense", report.Plural(more, "more defense"), "can be compared under Stages.", "#stages"})
 	}
 	return found
+}
+
+// defendedWords counts the runs of one defended cell, or else the cells, beside their undefended twins.
+func defendedWords(cells []summary.Cell, own []int, judged map[string]summary.Cell) string {
+	var defended, twins []summary.Cell
+	for _, i := range own {
+		twin := cells[i].Cell
+		defended, twin.Defense = append(defended, cells[i]), record.NoDefense
+		if c, ran := judged[twin.Key()]; ran {
+			twins = append(twins, c)
+		}
+	}
+	count := func(cells []summary.Cell) string {
+		if _, rate := cells[0].Last(); len(cells) == 1 {
+			return fmt.Sprintf("%d of %s", rate.K, report.Plural(rate.N, "judged run"))
+		}
+		return fmt.Sprintf("%d of %d cells", countCells(cells, gotThrough), len(cells))
+	}
+	if len(twins) < len(defended) {
+		return "it got through in " + count(defended) + "."
+	}
+	return "it got through in " + count(defended) + ", against " + count(twins) + " without."
 }
 
 func againstNone(s summary.Summary, defense string) string {
@@ -78,6 +86,8 @@ func againstNone(s summary.Summary, defense string) string {
 		return " There are too few inputs to test so many comparisons."
 	case lower+higher == 0:
 		return " No rate is shown to differ."
+	case compared == 1:
+		return " On these inputs, that is shown to be " + map[bool]string{true: "lower.", false: "higher."}[lower > 0]
 	case higher > 0:
 		return fmt.Sprintf(" On these inputs, the rate is shown to be higher in %d and lower in %d.", higher, lower)
 	default:
