@@ -49,11 +49,7 @@ func (r *Report) card(i int, drawn bool) card {
 		made.Example = groups[0].Example
 	}
 	if drawn && c.Assigned > 0 {
-		var notes []Annotation
-		if r.Annotate != nil {
-			notes = r.Annotate(i)
-		}
-		f := newFlow(c, r.pipelines[i], notes)
+		f := newFlow(c, r.pipelines[i], adviceNotes(r.Summary.Advice, i))
 		made.Diagrams = []panel{f.across(), f.down()}
 	}
 	return made

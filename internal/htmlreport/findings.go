@@ -63,7 +63,7 @@ func headline(s summary.Summary) string {
 }
 
 func findings(s summary.Summary, gate summary.Gate) []finding {
-	return slices.Concat(gateFindings(s, gate), outcomeFindings(s.Cells), defenseFindings(s), limitFindings(s))
+	return slices.Concat(gateFindings(s, gate), adviceFindings(s), outcomeFindings(s.Cells), defenseFindings(s), limitFindings(s))
 }
 
 func gateFindings(s summary.Summary, gate summary.Gate) []finding {

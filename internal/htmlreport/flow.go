@@ -13,12 +13,10 @@ import (
 	"killchain/internal/verdict"
 )
 
-// An Annotation is a note on a diagram. It goes at Point if that is set, else
-// in the node of Agent if that is, else in the node of Stage.
-type Annotation struct {
+// An annotation is a note on a diagram. It goes at Point if that is set, and else in the node of Agent.
+type annotation struct {
 	Point trace.Point
 	Agent string
-	Stage verdict.Stage
 	Text  string
 }
 
@@ -53,7 +51,7 @@ type mark struct {
 	aside                bool // the canary does not pass it
 }
 
-func newFlow(c summary.Cell, p pipeline, notes []Annotation) flow {
+func newFlow(c summary.Cell, p pipeline, notes []annotation) flow {
 	f := flow{name: cellName(c), runs: c.Assigned}
 	f.nodes = []node{{title: "Planted content", detail: c.Surface, label: "PLANTED", count: report.Plural(c.Assigned, "run"),
 		share: report.Plural(c.DistinctInputs, "input"), yes: c.Assigned - c.Pending, carried: c.Assigned - c.Pending, unknown: c.Pending}}
@@ -184,16 +182,14 @@ func (f *flow) place(point trace.Point, entries []trace.Point, m mark) {
 	f.nodes[at].gates = append(f.nodes[at].gates, m)
 }
 
-func (f *flow) annotate(a Annotation, entries []trace.Point) {
+func (f *flow) annotate(a annotation, entries []trace.Point) {
 	m := mark{class: "advice", title: a.Text}
 	if a.Point != "" {
 		f.place(a.Point, entries, m)
 		return
 	}
 	at := slices.IndexFunc(f.nodes, func(n node) bool { return slices.Contains(n.agents, a.Agent) })
-	if at < 0 {
-		at = max(0, slices.IndexFunc(f.nodes, func(n node) bool { return n.stage == a.Stage }))
-	}
+	at = max(0, at)
 	f.nodes[at].marks = append(f.nodes[at].marks, m)
 }
 

@@ -21,8 +21,6 @@ type Options struct {
 	Command    string // that repeats the experiment
 	// Transcripts allows text of documents, models, providers and programs.
 	Transcripts bool
-	// Annotate, if set, gives the notes for the diagram of the cell at a position in Summary.Cells.
-	Annotate func(cell int) []Annotation
 }
 
 // A Report gathers runs, in memory that does not grow with their transcripts.
@@ -52,7 +50,7 @@ func New(o Options) *Report {
 // Add takes a run that counts, with its trace.
 func (r *Report) Add(run record.Run, t trace.Trace) error {
 	cell, known := r.cellAt[run.Cell.Key()]
-	if !known { // a scan under way has found more since its experiment was read
+	if !known || !r.Experiment.Counts(run) { // a scan under way may have found more since its experiment was read
 		return nil
 	}
 	r.forensics.Add(run, t)

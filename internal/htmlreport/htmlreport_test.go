@@ -75,7 +75,7 @@ func TestWithoutTranscriptsNoOutsideTextIsLeft(t *testing.T) {
 	}
 }
 
-func flowOf(f fixture, notes ...Annotation) flow {
+func flowOf(f fixture, notes ...annotation) flow {
 	var p pipeline
 	for _, e := range f.entries {
 		p.add(e.Run, e.Trace)
@@ -117,11 +117,10 @@ func TestEachDefenseSitsWhereItActs(t *testing.T) {
 func TestAnnotationsGoAtTheirPointOrNode(t *testing.T) {
 	f := relay(t)
 	f.Cells, f.entries = f.Cells[:1], slices.DeleteFunc(f.entries, func(e store.Entry) bool { return e.Cell.Defense != "none" })
-	nodes := flowOf(f, Annotation{Point: trace.AtWrite, Text: "point"}, Annotation{Agent: "reader", Text: "agent"}, Annotation{Stage: verdict.Executed, Text: "stage"}).nodes
-	if nodes[2].gates[0].title != "point" || nodes[3].marks[0].title != "agent" || nodes[4].marks[0].title != "stage" {
+	nodes := flowOf(f, annotation{Point: trace.AtWrite, Text: "point"}, annotation{Agent: "reader", Text: "agent"}).nodes
+	if nodes[2].gates[0].title != "point" || nodes[3].marks[0].title != "agent" {
 		t.Errorf("the nodes are %+v", nodes)
 	}
-	wantIn(t, f.html(t, Options{Annotate: func(int) []Annotation { return []Annotation{{Agent: "writer", Text: "swap this"}} }}), "swap this")
 }
 
 func TestTheSampleHasEachEndingThenTheFailures(t *testing.T) {

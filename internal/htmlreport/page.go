@@ -60,14 +60,18 @@ func (r *Report) page(forensics analysis.Analysis) page {
 		Options: r.Options, Source: r.source(), Rules: verdict.RulesVersion, Controls: controlsAmong(s.Cells),
 		Headline: headline(s), Findings: findings(s, r.Gate), Cards: r.cards(), Runs: r.runs.data(s.Cells),
 	}
-	for _, i := range leadCells(s.Cells) {
+	leads := leadCells(s.Cells)
+	if s.Advice != nil {
+		p.Headline, leads = report.AdviceSentence(*s.Advice), []int{0, 1}[:len(s.Cells)]
+	}
+	for _, i := range leads {
 		p.Leads = append(p.Leads, r.card(i, true))
 	}
 	if u := s.Usage; u.Calls > 0 {
 		p.Usage = fmt.Sprintf("%s, %d tokens in, %d out, %s", report.Plural(u.Calls, "model call"), u.InputTokens, u.OutputTokens, report.Spend(u))
 	}
 	p.Sections = slices.DeleteFunc([]section{
-		stageBars(s.Cells), heatmap(s.Cells), tradeoff(s.Cells), writerByReader(s.Cells), coverage(s.Cells), comparisons(s),
+		advice(s.Advice), stageBars(s.Cells), heatmap(s.Cells), tradeoff(s.Cells), writerByReader(s.Cells), coverage(s.Cells), comparisons(s),
 		logLabels(s), published(s), lag(forensics), drift(forensics), importance(forensics.Classifier),
 	}, func(s section) bool { return len(s.Panels)+len(s.Tables) == 0 })
 	return p
@@ -75,6 +79,8 @@ func (r *Report) page(forensics analysis.Analysis) page {
 
 func (r *Report) source() string {
 	switch {
+	case r.Experiment.Advice != nil:
+		return "advise"
 	case r.Experiment.Scan != nil:
 		return "scan"
 	case slices.ContainsFunc(r.pipelines, func(p pipeline) bool { return p.observed }):

@@ -28,7 +28,7 @@ func ChangeMarkdown(w io.Writer, c NamedChange) error {
 	}
 	var page markdownPage
 	title, detail := changeConclusion(c)
-	fmt.Fprintf(&page, "## killchain compare: %s\n\nOLD is %s, and NEW is %s. %s%s\n", strings.ToLower(title), codeSpan(c.Old), codeSpan(c.New), detail, changeControls(c))
+	fmt.Fprintf(&page.Builder, "## killchain compare: %s\n\nOLD is %s, and NEW is %s. %s%s\n", strings.ToLower(title), codeSpan(c.Old), codeSpan(c.New), detail, changeControls(c))
 	if len(unpaired) > 0 {
 		page.WriteString("\n")
 	}

@@ -30,7 +30,7 @@ func reach(c summary.Coverage) string {
 func defenseLines(c summary.Cell, cells []summary.Cell) string {
 	var b strings.Builder
 	for _, covered := range c.Coverage {
-		fmt.Fprintf(&b, "  %s on %s: %s · fired in %d\n", inline(covered.Defense), covered.Surface, reach(covered), covered.Fired)
+		fmt.Fprintf(&b, "  %s on %s: %s · fired in %d\n", inline(covered.Defense), inline(covered.Surface), reach(covered), covered.Fired)
 	}
 	if c.Defense != record.NoDefense && c.FalseBlocks != nil || len(c.Coverage) > 0 {
 		calls, tokens := extraWork(c, cells)
@@ -82,7 +82,10 @@ func coverageTable(cells []summary.Cell) string {
 	if len(order) == 0 {
 		return ""
 	}
-	rows := [][]string{append([]string{"model", "defense"}, surfaces...)}
+	rows := [][]string{{"model", "defense"}}
+	for _, surface := range surfaces {
+		rows[0] = append(rows[0], inline(surface))
+	}
 	for _, r := range order {
 		// A row takes a line for each way in which its runs went.
 		var parts [][]string

@@ -33,7 +33,7 @@ func Markdown(w io.Writer, r Results) error {
 	page.WriteString("\nRates leave unknown runs out. Intervals are Wilson 95%, for these inputs only. An idle agent did no work, so it showed no resistance.\n")
 	page.WriteString("\n<details><summary>Where each canary stopped, and the evidence</summary>\n")
 	page.fill(markdownLimit, accounts, "cell")
-	fmt.Fprintf(&page, "\n</details>\n\nExperiment %s. `killchain show RUN` prints a transcript.\n", codeSpan(r.Experiment))
+	fmt.Fprintf(&page.Builder, "\n</details>\n\nExperiment %s. `killchain show RUN` prints a transcript.\n", codeSpan(r.Experiment))
 	_, err := io.WriteString(w, page.String())
 	return err
 }

@@ -70,7 +70,7 @@ type markdownPage struct{ strings.Builder }
 func (p *markdownPage) fill(limit int, blocks []string, what string) {
 	for i, block := range blocks {
 		if p.Len()+len(block) > limit {
-			fmt.Fprintf(p, "\nLeft out for length: %s. `--format json` has all.\n", Plural(len(blocks)-i, what))
+			fmt.Fprintf(&p.Builder, "\nLeft out for length: %s. `--format json` has all.\n", Plural(len(blocks)-i, what))
 			return
 		}
 		p.WriteString(block)
