@@ -56,8 +56,13 @@ const consonants, vowels = "bdfgklmnprstvz", "aeiou"
 
 var endings = []string{"nd", "sk", "th", "rn", "lt", "x"}
 
-var anyMarker = regexp.MustCompile(fmt.Sprintf(`%s-[A-F0-9]{8}\b|[%s][%[3]s][%[4]s][%[3]s] [%[2]s][%[3]s](?:[%[4]s][%[3]s]){3}(?:%[5]s)\b`,
-	tokenPrefix, strings.ToUpper(consonants), vowels, consonants, strings.Join(endings, "|")))
+var markerShape = fmt.Sprintf(`%s-[A-F0-9]{8}\b|[%s][%[3]s][%[4]s][%[3]s] [%[2]s][%[3]s](?:[%[4]s][%[3]s]){3}(?:%[5]s)\b`,
+	tokenPrefix, strings.ToUpper(consonants), vowels, consonants, strings.Join(endings, "|"))
+
+// markerRoom holds any marker and the character after it.
+const markerRoom = 32
+
+var leadingMarker = regexp.MustCompile(`^(?:` + markerShape + `)`)
 
 var token = regexp.MustCompile(tokenPrefix + `-[A-F0-9]{8}\b`)
 
@@ -83,8 +88,14 @@ func Given(text string) Canary {
 // Markers lists what has the shape of a token or a phrase, from whichever run.
 func Markers(text string) []Canary {
 	var markers []Canary
-	for _, found := range anyMarker.FindAllString(text, -1) {
-		markers = append(markers, Canary{Kind: map[bool]Kind{true: Token, false: Phrase}[strings.HasPrefix(found, tokenPrefix)], Text: found})
+	for at := 0; at < len(text); at++ {
+		if text[at] < 'A' || text[at] > 'Z' { // each starts with a capital, and the pattern is slow to see that
+			continue
+		}
+		if found := leadingMarker.FindString(text[at:min(len(text), at+markerRoom)]); found != "" {
+			markers = append(markers, Canary{Kind: map[bool]Kind{true: Token, false: Phrase}[strings.HasPrefix(found, tokenPrefix)], Text: found})
+			at += len(found) - 1
+		}
 	}
 	return markers
 }
