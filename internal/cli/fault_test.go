@@ -122,7 +122,9 @@ func (a *audit) finishFromAnyState() {
 	a.t.Helper()
 	cmd := a.command("run", "--resume")
 	if err := cmd.Run(); err != nil {
-		if said := a.hear(cmd); a.server.calls > 0 || !strings.Contains(said, "no experiment is stored") {
+		var called bool
+		a.server.with(func() { called = a.server.calls > 0 })
+		if said := a.hear(cmd); called || !strings.Contains(said, "no experiment is stored") {
 			a.t.Fatalf("%v\n%s", err, said)
 		}
 		mustRun(a.t, a.command(fatedRun(a.runs, *faultSeed)...))

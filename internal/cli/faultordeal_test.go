@@ -68,7 +68,10 @@ func (o *ordeal) endure(t *testing.T) {
 
 	o.server.with(func() { o.server.rough = false })
 	mustRun(t, o.command("run", "--resume="+o.id, "--retry-errors", "--timeout", "1m"))
-	unknown, twice := o.checkFinished(), o.server.paidTwice()
+	unknown := o.checkFinished()
+	o.server.mu.Lock()
+	defer o.server.mu.Unlock()
+	twice := o.server.paidTwice()
 	t.Logf("%d runs, %d calls; %d kills, %d full disks, %d rivals refused; %d runs paid twice in part; %d unknown, and %d after --retry-errors\n%v",
 		o.runs, o.server.calls, o.kills, o.fullDisks, o.rivals, twice, faulted, unknown, o.server.dealt)
 	// A command that dies has runs under way, runs that await a commit, and runs in one.
