@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"strings"
-
 	"killchain/internal/experiment"
+	"killchain/internal/input"
 	"killchain/internal/report"
 	"killchain/internal/wire"
 )
@@ -28,10 +27,10 @@ func (a *app) explainEnding(ending experiment.Ending, runner *experiment.Runner)
 	}
 	resume := "killchain " + runner.Plan.Command() + " --resume=" + runner.Experiment.ID
 	if a.storePath != defaultStore {
-		resume += " --store " + shellWord(a.storePath)
+		resume += " --store " + input.ShellWord(a.storePath)
 	}
 	if a.temporal != "" {
-		resume += " --temporal " + shellWord(a.temporal)
+		resume += " --temporal " + input.ShellWord(a.temporal)
 	}
 	if ending.Done < ending.Total {
 		finish := resume
@@ -45,12 +44,4 @@ func (a *app) explainEnding(ending experiment.Ending, runner *experiment.Runner)
 		a.note("A fault ended %s. To redo them: %s --retry-errors", report.Plural(ending.Faulted, "run"), resume)
 	}
 	return code
-}
-
-// shellWord quotes a path for pasting, if it needs that.
-func shellWord(path string) string {
-	if !strings.ContainsAny(path, " \t'\"$`&|;<>()*?#~!") {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

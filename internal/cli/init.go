@@ -56,7 +56,7 @@ func (a *app) writeStart(folder string, files map[string][]byte, next string) er
 		return err
 	}
 	if folder != "." {
-		next = "  cd " + shellWord(folder) + "\n" + next
+		next = "  cd " + input.ShellWord(folder) + "\n" + next
 	}
 	return a.print(report.Visible("Wrote " + strings.Join(input.Keys(files), ", ") + ".\nNext:\n" + next))
 }

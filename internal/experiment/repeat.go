@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func RepeatCommand(e record.Experiment, markers bool) (string, error) {
 	}
 	words := []string{"killchain"}
 	for _, arg := range args {
-		words = append(words, shellWord(arg))
+		words = append(words, input.ShellWord(arg))
 	}
 	return strings.Join(words, " "), nil
 }
@@ -150,13 +149,4 @@ func withoutLogin(arg string) string {
 		return bareURL(arg)
 	}
 	return arg
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(arg string) string {
-	if plainWord.MatchString(arg) {
-		return arg
-	}
-	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 }
