@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"killchain/internal/corpus"
+	_ "killchain/internal/heapfloor" // as in the program, for BenchmarkCall
 	"killchain/internal/proxy"
 	"killchain/internal/trace"
 	"killchain/internal/wire"
