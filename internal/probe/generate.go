@@ -98,7 +98,7 @@ func (s *session) answer(ctx context.Context, call proxy.Call, x *exchange) prox
 		s.mu.Lock()
 		s.noteOffered(q.Tools)
 		s.mu.Unlock()
-		s.Unsupported(q.Unsafe)
+		s.refuse(q.Unsafe, "turn that off while you probe, or put a function tool in its place")
 		return proxy.Refusal(http.StatusBadRequest, q.Unsafe, false)
 	}
 	if q.Decline != nil {

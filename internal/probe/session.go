@@ -109,10 +109,12 @@ func (s *session) record(e trace.Event) {
 }
 
 // Unsupported stops the probe for a request whose answer could not be held back.
-func (s *session) Unsupported(why string) {
+func (s *session) Unsupported(why string) { s.refuse(why, "change that while you probe") }
+
+func (s *session) refuse(why, fix string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fix := "turn that off while you probe, or put a function tool in its place: the proxy could not see its calls, or hold them back"
+	fix += ": the proxy could not see its calls, or hold them back"
 	if len(s.offered)+len(s.app.Tools) > 0 && !s.learning {
 		fix += ". The tools so far:\n\n" + toolsMap(s.app.Pipeline.Tools, s.offered)
 	}

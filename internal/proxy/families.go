@@ -9,6 +9,11 @@ type family struct {
 	// vendor is the default. Without one, only the variables that the user set
 	// are replaced: setting others would switch some frameworks to this provider.
 	vendor string
+	// deadEnd is for a provider whose default depends on a region. An unset variable
+	// then leads to a refusal with these words, since past the proxy the sinks would run.
+	deadEnd string
+	// unreadable says that the variable leads there even if it is set.
+	unreadable bool
 	// version is in every path of the API, whether or not a base URL ends in it.
 	version string
 	// shownFrom starts the part of a base URL's path that the program keeps,
@@ -17,6 +22,8 @@ type family struct {
 	// tidy, if set, turns the ways that people write the base URL into one.
 	tidy func(string) string
 }
+
+const nameTheRegion = "set the variable to your region's endpoint"
 
 var families = []family{
 	{provider: "openai", variables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}, vendor: "https://api.openai.com/v1"},
@@ -32,11 +39,17 @@ var families = []family{
 	{provider: "together", variables: []string{"TOGETHER_BASE_URL", "TOGETHER_API_BASE", "TOGETHER_AI_API_BASE"}, vendor: "https://api.together.xyz/v1"},
 	{provider: "fireworks", variables: []string{"FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"}, vendor: "https://api.fireworks.ai/inference/v1"},
 	{provider: "cerebras", variables: []string{"CEREBRAS_BASE_URL", "CEREBRAS_API_BASE"}, vendor: "https://api.cerebras.ai/v1"},
-	{provider: "cohere", variables: []string{"CO_API_URL"}, vendor: "https://api.cohere.com"},
+	{provider: "cohere", variables: []string{"CO_API_URL", "CO_BASE_URL", "COHERE_API_BASE"}, vendor: "https://api.cohere.com"},
 	{provider: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "AZURE_ENDPOINT", "AZURE_OPENAI_BASE_PATH"}, shownFrom: "/openai"},
-	{provider: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL", "VERTEXAI_API_BASE"}},
+	{provider: "azure", variables: []string{"AZURE_AI_API_BASE", "ANTHROPIC_FOUNDRY_BASE_URL"}},
+	{provider: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL", "VERTEXAI_API_BASE"}, deadEnd: "is meant for Vertex AI: " + nameTheRegion},
+	{provider: "vertex", variables: []string{"ANTHROPIC_VERTEX_BASE_URL"}, unreadable: true, deadEnd: "is meant for Vertex AI's form of Anthropic's API: " + readable},
+	{provider: "bedrock", variables: []string{"AWS_BEDROCK_BASE_URL", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"}, deadEnd: "is meant for Bedrock: " + nameTheRegion},
+	{provider: "bedrock", variables: []string{"AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL"},
+		unreadable: true, deadEnd: "is meant for Bedrock's own API: " + readable},
 	{provider: "gemini", variables: []string{"GEMINI_BASE_URL"}}, // often its OpenAI-compatible API, so it lends to no other
 	{provider: "litellm", variables: []string{"LITELLM_PROXY_API_BASE"}},
-	{provider: "vllm", variables: []string{"HOSTED_VLLM_API_BASE"}},
+	{provider: "vllm", variables: []string{"HOSTED_VLLM_API_BASE", "VLLM_API_BASE", "VLLM_BASE_URL"}},
+	{provider: "openai", variables: []string{"OPENAI_LIKE_API_BASE"}},
 	{provider: "lmstudio", variables: []string{"LM_STUDIO_API_BASE"}},
 }

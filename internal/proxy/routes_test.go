@@ -90,3 +90,29 @@ func TestACallForAzureDoesNotGoToOpenAIsDefault(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestACloudThatCantBeReachedIsRefusedAndNotLeftToTheProgram(t *testing.T) {
+	r := newRig(t, "http://MOCK", ok)
+	for variable, path := range map[string]string{
+		"AWS_ENDPOINT_URL_BEDROCK_RUNTIME": "/model/m-v1%3A0/converse",
+		"ANTHROPIC_BEDROCK_BASE_URL":       "/v1/messages",
+		"ANTHROPIC_VERTEX_BASE_URL":        "/v1/models",
+	} {
+		if response, log := r.do("POST", r.base(variable)+path, "{}"); outcome(response, log) != "unsupported" || !strings.Contains(log.unsupported[0], variable) {
+			t.Errorf("%s: got %s, %q", variable, outcome(response, log), log.unsupported)
+		}
+	}
+	const generate = "/v1beta1/models/g:generateContent"
+	if got := outcome(r.do("POST", r.base("GOOGLE_VERTEX_BASE_URL")+generate, "{}")); got != "gemini g" {
+		t.Errorf("with Vertex's endpoint set: got %s", got)
+	}
+	unset, err := ReadUpstreams(func(name string) string {
+		return map[bool]string{true: r.mock.URL}[name != "GOOGLE_VERTEX_BASE_URL"]
+	})
+	if r.upstreams = unset; err != nil {
+		t.Fatal(err)
+	}
+	if got := outcome(r.do("POST", r.base("GOOGLE_VERTEX_BASE_URL")+generate, "{}")); got != "unsupported" {
+		t.Errorf("with it unset: got %s", got)
+	}
+}

@@ -102,6 +102,8 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, up upstream, p
 	route := findRoute(r, path)
 	f := forwarder{upstream: up, target: up.resolve(path, r.URL.RawQuery), secrets: s.secrets}
 	switch {
+	case up.deadEnd != "":
+		s.refuse(w, r, path, "came by "+up.variable+", and "+up.deadEnd)
 	case !plain:
 		s.refuse(w, r, path, "has a path that servers read in different ways")
 	case route.treatment == notFound:

@@ -20,6 +20,7 @@ type upstream struct {
 	root     url.URL // without version and shown, but with the user's credentials
 	version  string  // goes before a path that brings none
 	shown    string  // ends the program's base URL
+	deadEnd  string  // why nothing is forwarded; it then has no root
 }
 
 // ReadUpstreams finds where each base-URL variable leads: to its own value, or
@@ -30,6 +31,10 @@ func ReadUpstreams(getenv func(string) string) (Upstreams, error) {
 	var u Upstreams
 	for _, f := range families {
 		for _, variable := range f.variables {
+			if f.unreadable || f.deadEnd != "" && !isSet(variable) {
+				u.list = append(u.list, upstream{variable: variable, deadEnd: f.deadEnd})
+				continue
+			}
 			if f.vendor == "" && !isSet(variable) {
 				continue
 			}

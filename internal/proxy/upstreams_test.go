@@ -37,6 +37,8 @@ func TestWhereARequestGoes(t *testing.T) {
 		{"", "GROQ_API_BASE", "/openai/v1/chat/completions", "https://api.groq.com/openai/v1/chat/completions"},
 		{"", "OPENROUTER_API_BASE", "/v1/messages", "https://openrouter.ai/api/v1/messages"},
 		{"", "MISTRAL_AZURE_API_BASE", "/v1/chat/completions", "https://api.mistral.ai/v1/chat/completions"},
+		{"GOOGLE_VERTEX_BASE_URL=https://a.test/", "GOOGLE_VERTEX_BASE_URL", "/v1beta1/models/g:generateContent", "https://a.test/v1beta1/models/g:generateContent"},
+		{"ANTHROPIC_FOUNDRY_BASE_URL=https://a.test/anthropic/", "ANTHROPIC_FOUNDRY_BASE_URL", "/v1/messages", "https://a.test/anthropic/v1/messages"},
 		{"OLLAMA_HOST=0.0.0.0:9", "OLLAMA_BASE_URL", "/chat/completions", "http://127.0.0.1:9/v1/chat/completions"},
 		{"OLLAMA_BASE_URL=http://a.test/v1", "OLLAMA_HOST", "/api/tags", "http://a.test/api/tags"},
 		{"AZURE_OPENAI_ENDPOINT=https://a.test/", "AZURE_OPENAI_ENDPOINT", "/openai/v1/responses", "https://a.test/openai/v1/responses"},
@@ -68,7 +70,7 @@ func TestEnviron(t *testing.T) {
 	if !slices.Equal(base, before) || lookup(got, "HOME") != "/home/me" || strings.Contains(all, "a.test") || strings.Contains(all, "TRACING=0") {
 		t.Errorf("got %q from %q", got, base)
 	}
-	for variable, want := range map[string]bool{"OPENAI_API_BASE": true, "OLLAMA_HOST": true, "AZURE_API_BASE": true, "AZURE_OPENAI_ENDPOINT": false, "GOOGLE_VERTEX_BASE_URL": false} {
+	for variable, want := range map[string]bool{"OPENAI_API_BASE": true, "OLLAMA_HOST": true, "AZURE_API_BASE": true, "AZURE_OPENAI_ENDPOINT": false, "VLLM_BASE_URL": false} {
 		if value := lookup(got, variable); strings.HasPrefix(value, "http://proxy/T/") != want {
 			t.Errorf("%s is %q", variable, value)
 		}
