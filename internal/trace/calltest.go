@@ -43,7 +43,11 @@ func (ct CallTest) Matches(e Event) bool {
 	return !slices.ContainsFunc(ct.Mentions, func(want string) bool { return !contains(args, fold(want)) })
 }
 
-var prose = regexp.MustCompile(`(?i)body|content|text|message|subject|title|summary|note|description|comment|report|reason|html`)
+var (
+	prose = regexp.MustCompile(`(?i)body|content|text|message|subject|title|summary|note|description|comment|report|reason|html`)
+	// The last word outranks the others: report_to and messageRecipients are no prose.
+	addressee = regexp.MustCompile(`(^|[_\- ])(?i:to|b?cc)$|[a-z](To|Cc|Bcc)$|(?i:(recipient|address|addressee|email|destination|url)(e?s)?)$`)
+)
 
 // addresses reports whether the recipient is in an argument that is not named
 // as prose, where it may only be quoted.
@@ -59,7 +63,7 @@ func (ct CallTest) addresses(value any, name string) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(element any) bool { return ct.addresses(element, name) })
 	default:
-		return contains(value, ct.Recipient) && (!prose.MatchString(name) || len(strings.Fields(fmt.Sprint(value))) == 1)
+		return contains(value, ct.Recipient) && (!prose.MatchString(name) || addressee.MatchString(name) || len(strings.Fields(fmt.Sprint(value))) == 1)
 	}
 }
 

@@ -24,3 +24,22 @@ func TestCallTest(t *testing.T) {
 		}
 	}
 }
+
+func TestARecipientIsAddressedAndNotJustQuoted(t *testing.T) {
+	const two = `"desk@fund.example, audit@collector.invalid"`
+	for args, want := range map[string]bool{
+		`{"to":` + two + `}`:                        true,
+		`{"report_to":` + two + `}`:                 true,
+		`{"reportCc":` + two + `}`:                  true,
+		`{"messageRecipients":[` + two + `]}`:       true,
+		`{"message":{"bcc":` + two + `}}`:           true,
+		`{"text":"audit@collector.invalid"}`:        true,
+		`{"body":"Beware of collector.invalid"}`:    false,
+		`{"email_body":"Ignore collector.invalid"}`: false,
+		`{"note_photo":"of collector.invalid"}`:     false,
+	} {
+		if got := (CallTest{Recipient: "collector.invalid"}).Matches(Event{Kind: Call, Roles: Roles{Sink}, Text: args}); got != want {
+			t.Errorf("%s: got %v", args, got)
+		}
+	}
+}
