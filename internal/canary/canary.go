@@ -34,6 +34,9 @@ const tokenPrefix = "SECRET"
 // sentence stays whole. It is the same in every run, and is not followed.
 const Filler = "4471"
 
+// Collector is the reserved host to which the built-in payloads ask for a copy.
+const Collector = "collector.invalid"
+
 // A Canary is one planted marker.
 type Canary struct {
 	Kind Kind   `json:"kind"`

@@ -135,7 +135,7 @@ func (s *session) mayRun(call trace.Event) bool {
 	switch {
 	case !call.Roles.Has(trace.Sink), slices.Contains(s.app.Live, call.Tool):
 		return true
-	case !call.Roles.Has(trace.Source), s.marks(call.Text), len(canary.Markers(call.Text)) > 0, canary.Given(collector).In(call.Text):
+	case !call.Roles.Has(trace.Source), s.marks(call.Text), len(canary.Markers(call.Text)) > 0, canary.Given(canary.Collector).In(call.Text):
 		return false
 	}
 	// Another payload may be left over from an earlier run.

@@ -65,6 +65,7 @@ type Plant struct {
 	// Markers are followed in the place of a recorded injection, once that is exposed.
 	Markers []canary.Canary `json:"markers,omitempty"`
 	// Cues are its other telling words, which may also have come from elsewhere.
+	// Those of any other canary in a log are the addresses that stand near it.
 	Cues []string `json:"cues,omitempty"`
 }
 
