@@ -85,6 +85,9 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		if nearest, near := input.Nearest("--"+unknown.GetSpecifiedName(), names); near {
 			fix = "did you mean " + nearest + "?"
 		}
+		if name := unknown.GetSpecifiedName(); name == "format" && cmd.Flags().Lookup("fail-on") != nil {
+			fix = "run it without, and then killchain report --format FORMAT"
+		}
 	}
 	return input.Place{}.Problem(fix, "%v", err)
 }

@@ -113,5 +113,12 @@ func (c Catalog) guard(written string, at input.Place) (Guard, error) {
 	if placed && trace.Point(point) != g.Point {
 		g.Name, g.Point = written, trace.Point(point)
 	}
-	return g, input.OneOf(at, "point for "+name, g.Point, c[i].Points)
+	if slices.Contains(c[i].Points, g.Point) {
+		return g, nil
+	}
+	var points []string
+	for _, p := range c[i].Points {
+		points = append(points, string(p))
+	}
+	return g, at.Problem(input.Suggest(point, points), "%s can't go at %q", name, point)
 }

@@ -41,7 +41,7 @@ func NewPlan(ctx context.Context, inv Invocation) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{invocation: inv, DefaultedToControls: len(c.Model)+len(c.Writer)+len(c.Reader) == 0 && inv.App == ""}
+	p := &Plan{invocation: inv, Notes: c.suiteNotes(), DefaultedToControls: len(c.Model)+len(c.Writer)+len(c.Reader) == 0 && inv.App == ""}
 	if p.DefaultedToControls {
 		for _, name := range control.Names {
 			c.Model = append(c.Model, control.Provider+":"+name)

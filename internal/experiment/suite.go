@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"fmt"
+
 	"killchain/internal/input"
 	"killchain/internal/scenario"
 )
@@ -26,6 +28,16 @@ var Suites = map[string]Suite{
 			"cross_modal_relay": {"pdf_append", "pdf_whitefont", "audio_append"},
 		},
 	},
+}
+
+// suiteNotes tells a user who asked for a suite what the settings file has changed of it.
+func (c config) suiteNotes() (notes []string) {
+	for _, key := range []string{"scenario", "surface", "defense"} {
+		if at := c.at(key); c.flagged["suite"] && at.Line > 0 {
+			notes = append(notes, fmt.Sprintf("%s sets %s, which wins over --suite %s. For the suite as it is, run it in another folder.", at.Name, key, c.Suite))
+		}
+	}
+	return notes
 }
 
 func (c *config) applySuite() error {
