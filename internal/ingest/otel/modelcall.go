@@ -48,7 +48,7 @@ var providerNames = map[string]string{
 
 func (m *modelCall) modelName() string {
 	if m.provider == "" || m.model == "" {
-		return m.model
+		return cmp.Or(m.model, "unknown")
 	}
 	return m.provider + ":" + m.model
 }

@@ -99,7 +99,7 @@ func (r *replayer) talkFor(run *toolRun) *talk {
 	if run.inAgent == nil && len(r.calls) > 0 {
 		return r.last
 	}
-	t, _ := r.place(calllog.Request{Agent: run.agentName()}, run.inAgent)
+	t, _ := r.place(calllog.Request{Agent: run.agentName(), Model: "unknown"}, run.inAgent)
 	t.recordGaps(gaps{gapNoModel})
 	return t
 }
