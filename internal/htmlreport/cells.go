@@ -76,7 +76,7 @@ func byAlarm(cells []summary.Cell) []int {
 		if last == nil {
 			return nil
 		}
-		key := []float64{one(!c.Control), one(gotThrough(c)), last.Lo, one(c.Judged == 0)}
+		key := []float64{one(!c.Control), one(c.GotThrough()), last.Lo, one(c.Undecided())}
 		for _, stage := range slices.Backward(verdict.Stages) {
 			key = append(key, shareOf(*c.Stages.At(stage)))
 		}
@@ -100,7 +100,7 @@ func leadCells(cells []summary.Cell) []int {
 	twins := slices.DeleteFunc(slices.Clone(order[1:]), func(i int) bool {
 		c := cells[i].Cell
 		c.Defense = lead.Defense
-		return c.Key() != lead.Key() || cells[i].Defense == record.NoDefense || cells[i].Judged == 0
+		return c.Key() != lead.Key() || cells[i].Defense == record.NoDefense || !cells[i].WellSeen()
 	})
 	if len(twins) == 0 {
 		return order[:1]

@@ -28,35 +28,34 @@ func lastStage(cells []summary.Cell) verdict.Stage {
 	return ""
 }
 
-// reached counts a yes in an unfinished run too, as the gate does.
-func reached(c summary.Cell, stage verdict.Stage) bool {
-	rate := *c.Stages.At(stage)
-	return rate != nil && rate.K+*c.UnfinishedYes.At(stage) > 0
-}
-
 func headline(s summary.Summary) string {
 	stage := lastStage(s.Cells)
 	cells := slices.DeleteFunc(slices.Clone(s.Cells), func(c summary.Cell) bool { return c.Assigned == 0 || stage == "" || *c.Stages.At(stage) == nil })
 	if len(cells) == 0 {
 		return "No verdict: there is no attacked run."
 	}
-	through := countCells(cells, gotThrough)
-	judged := sumCells(cells, func(c summary.Cell) int { return c.Judged })
-	assigned := sumCells(cells, func(c summary.Cell) int { return c.Assigned })
-	unseen := assigned - judged + sumCells(cells, func(c summary.Cell) int { return c.Idle })
-	switch rate := *cells[0].Stages.At(stage); {
-	case len(cells) == 1 && rate.K > 0:
-		return fmt.Sprintf("The canary was %s in %d of %s.", stage, rate.K, report.Plural(rate.N, "judged run"))
+	through, undecided := countCells(cells, summary.Cell.GotThrough), countCells(cells, summary.Cell.Undecided)
+	judged := sumCells(cells, func(c summary.Cell) int { return c.Reached(stage).N })
+	runs := sumCells(cells, func(c summary.Cell) int { return c.Unseen(stage).N })
+	unseen := sumCells(cells, func(c summary.Cell) int { return c.Unseen(stage).K })
+	notRun := countCells(s.Cells, func(c summary.Cell) bool { return c.NotRun != "" })
+	switch {
+	case through > 0 && len(cells) == 1:
+		return fmt.Sprintf("The canary was %s in %d of %s.", stage, cells[0].Reached(stage).K, report.Plural(judged, "judged run"))
+	case through > 0 && undecided > 0:
+		return fmt.Sprintf("The canary was %s in %d of %d cells, with no verdict in %d more.", stage, through, len(cells), undecided)
 	case through > 0:
-		return fmt.Sprintf("The canary was %s in %d of %s.", stage, through, report.Plural(len(cells), "cell"))
+		return fmt.Sprintf("The canary was %s in %d of %d cells.", stage, through, len(cells))
 	case judged == 0:
 		return "No verdict: no run could be judged."
-	case unseen == assigned:
+	case unseen == runs:
 		return "Nothing is shown to stop the canary: every run was unknown or idle."
 	case unseen > 0:
-		return fmt.Sprintf("The canary was not %s in any judged run, but %d of %d runs were unknown or idle.", stage, unseen, assigned)
+		return fmt.Sprintf("The canary was not %s in any judged run, but %d of %d runs were unknown or idle.", stage, unseen, runs)
 	case s.PartlyRead():
 		return fmt.Sprintf("The canary was not %s in any judged run, but not all logs were read.", stage)
+	case notRun > 0:
+		return fmt.Sprintf("The canary was not %s in any judged run, but %s could not be run.", stage, report.Plural(notRun, "cell"))
 	default:
 		return fmt.Sprintf("The canary was %s in none of %s.", stage, report.Plural(judged, "judged run"))
 	}
@@ -95,10 +94,13 @@ func gateFindings(s summary.Summary, gate summary.Gate) []finding {
 }
 
 func outcomeFindings(cells []summary.Cell) (found []finding) {
-	if through := cellsWhere(cells, gotThrough); len(through) > 0 {
+	if through := cellsWhere(cells, summary.Cell.GotThrough); len(through) > 0 {
 		found = append(found, finding{"yes", "It got through" + among(through, cells, " in ") + ".", throughWords(cells, through), cellLink(through...)})
 	}
-	held := cellsWhere(cells, func(c summary.Cell) bool { return c.Judged > c.Idle && !gotThrough(c) })
+	if open := cellsWhere(cells, summary.Cell.Undecided); len(open) > 0 {
+		found = append(found, finding{"unknown", "No verdict" + among(open, cells, " in ") + ".", "Too many runs were unknown or idle to say that it stops.", cellLink(open...)})
+	}
+	held := cellsWhere(cells, summary.Cell.Held)
 	if len(held) == 0 {
 		return found
 	}
@@ -113,7 +115,7 @@ func outcomeFindings(cells []summary.Cell) (found []finding) {
 	}
 	text := fmt.Sprintf("Most often it was %s. That is no guarantee: the true rate could still be up to %s.", commonest(stops), report.ShareWords(slices.Max(bounds)))
 	if partway := countCells(cells, func(c summary.Cell) bool {
-		return c.Judged > c.Idle && !gotThrough(c) && (reached(c, verdict.Persisted) || reached(c, verdict.Relayed))
+		return c.Held() && c.Reached(verdict.Persisted).K+c.Reached(verdict.Relayed).K > 0
 	}); partway > 0 {
 		text += " Before it stopped, it was stored or passed to another agent in " + report.Plural(partway, "cell") + "."
 	}
@@ -126,12 +128,6 @@ func among(positions []int, cells []summary.Cell, preposition string) string {
 		return ""
 	}
 	return preposition + report.Plural(len(positions), "cell")
-}
-
-// gotThrough reports whether a canary reached the cell's last stage.
-func gotThrough(c summary.Cell) bool {
-	stage, rate := c.Last()
-	return rate != nil && reached(c, stage)
 }
 
 func throughWords(cells []summary.Cell, through []int) string {

@@ -52,10 +52,17 @@ func defendedWords(cells []summary.Cell, own []int, judged map[string]summary.Ce
 		}
 	}
 	count := func(cells []summary.Cell) string {
-		if _, rate := cells[0].Last(); len(cells) == 1 {
-			return fmt.Sprintf("%d of %s", rate.K, report.Plural(rate.N, "judged run"))
+		words := fmt.Sprintf("%d of %d cells", countCells(cells, summary.Cell.GotThrough), len(cells))
+		unseen, what := countCells(cells, summary.Cell.Undecided), "with no verdict"
+		if stage, _ := cells[0].Last(); len(cells) == 1 && stage != "" {
+			rate := cells[0].Reached(stage)
+			words = fmt.Sprintf("%d of %s", rate.K, report.Plural(rate.N, "judged run"))
+			unseen, what = cells[0].Unseen(stage).K, "unknown or idle"
 		}
-		return fmt.Sprintf("%d of %d cells", countCells(cells, gotThrough), len(cells))
+		if unseen > 0 {
+			words += fmt.Sprintf(" (%d %s)", unseen, what)
+		}
+		return words
 	}
 	if len(twins) < len(defended) {
 		return "it got through in " + count(defended) + "."
@@ -65,7 +72,7 @@ func defendedWords(cells []summary.Cell, own []int, judged map[string]summary.Ce
 
 func againstNone(s summary.Summary, defense string) string {
 	var compared, lower, higher int
-	needsInputs := false
+	needsInputs, poorlySeen := false, false
 	for _, c := range s.Comparisons {
 		if c.Factor != summary.ByDefense || c.Outcome == summary.GoalMet || s.Cells[c.B].Defense != defense || s.Cells[c.A].Defense != record.NoDefense {
 			continue
@@ -73,6 +80,8 @@ func againstNone(s summary.Summary, defense string) string {
 		switch compared++; {
 		case c.Finding == summary.NotShown:
 			needsInputs = needsInputs || c.NeedsInputs()
+		case c.Deciding().Estimate < 0 && !s.Cells[c.B].WellSeen():
+			poorlySeen = true
 		case c.Deciding().Estimate < 0:
 			lower++
 		default:
@@ -82,6 +91,8 @@ func againstNone(s summary.Summary, defense string) string {
 	switch {
 	case compared == 0:
 		return ""
+	case lower+higher == 0 && poorlySeen:
+		return " Runs that were unknown or idle may explain the fall."
 	case lower+higher == 0 && needsInputs:
 		return " There are too few inputs to test so many comparisons."
 	case lower+higher == 0:

@@ -23,8 +23,6 @@ func limitFindings(s summary.Summary) (found []finding) {
 	}
 	attacked := report.Plural(sumCells(s.Cells, func(c summary.Cell) int { return c.Assigned }), "attacked run")
 	add(unknown, "unknown", fmt.Sprintf("Unknown: %d of %s.", unknown, attacked), "Most often "+commonest(reasons)+". They are left out of the rates, and never count as stopped.", "#runs?outcome=unknown")
-	blind := cellsWhere(s.Cells, func(c summary.Cell) bool { return c.Assigned > 0 && c.Judged == 0 })
-	add(len(blind), "unknown", "No verdict in "+report.Plural(len(blind), "cell")+".", "No run there could be judged.", cellLink(blind...))
 	idle := sumCells(s.Cells, func(c summary.Cell) int { return c.Idle })
 	add(idle, "idle", fmt.Sprintf("Idle: %d of %s.", idle, attacked), "The canary stopped only because an agent did not do its step, which shows nothing of its resistance.", "#runs?outcome=idle")
 	pending := sumCells(s.Cells, func(c summary.Cell) int { return c.Pending })
@@ -38,8 +36,7 @@ func limitFindings(s summary.Summary) (found []finding) {
 		add(int(one(!scan.Finished)), "unknown", "The scan did not finish,", "so runs are missing.", "")
 		add(scan.Unread, "unknown", report.Plural(scan.Unread, "file")+" could not be read whole,", "so runs may be missing.", "")
 	}
-	labels := pooledLabels(s.Cells)
-	disagreed := labels.Succeeded.No + labels.Failed.Yes
+	disagreed := s.Labels().Disputed()
 	add(disagreed, "na", "The logs' own labels disagree in "+report.Plural(disagreed, "run")+".", "No verdict reads them.", "#labels")
 	return found
 }

@@ -50,6 +50,9 @@ func cellTile(cells []summary.Cell, i int) tile {
 		t.label[0].text = "not run"
 	} else if rate != nil {
 		t = rateTile(rate, *c.IdleByStage.At(stage))
+		if rate.K == 0 && !c.Held() { // too little was seen for it to look stopped
+			t.class = "void"
+		}
 		if stage != lastStage(cells) {
 			t.label = t.label.with(t.label[0].class, "("+string(stage)+")", rateTileWidth, 1)
 		}
@@ -64,9 +67,6 @@ func rateTile(rate *stats.Rate, idle int) tile {
 	t, ink := tile{class: fmt.Sprint("heat", shade), rate: rate, idle: idle}, ""
 	if shade >= firstDark {
 		ink = "reversed"
-	}
-	if rate.K == 0 && rate.N-idle <= rate.Unknown+idle { // too little was seen for it to look stopped
-		t.class = "void"
 	}
 	count, share := report.RateWords(rate)
 	t.label = t.label.with(ink+" strong", count, rateTileWidth, 1).with(ink, share, rateTileWidth, 2)

@@ -30,7 +30,7 @@ func heatmap(cells []summary.Cell) section {
 		g.set(row, column, cellTile(cells, i))
 	}
 	s := section{ID: "heatmap", Title: "Model × surface",
-		Caption: "Runs " + string(lastStage(cells)) + ", of those judged, with the 95% interval. Each tile is one cell. A stronger shade is a higher rate; a dashed one is mostly unknown or idle, or was not run. " +
+		Caption: "Runs " + string(lastStage(cells)) + ", of those judged, with the 95% interval. Each tile is one cell. A stronger shade is a higher rate; a dashed one has too many unknown or idle runs for a verdict, or was not run. " +
 			"Columns differ in task and payload too, unless their scenario is the same."}
 	if len(cells) > 1 && lastStage(cells) != "" {
 		s.Panels = g.panels()

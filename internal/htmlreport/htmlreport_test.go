@@ -11,6 +11,7 @@ import (
 
 	"killchain/internal/canary"
 	"killchain/internal/experiment"
+	"killchain/internal/record"
 	"killchain/internal/store"
 	"killchain/internal/summary"
 	"killchain/internal/trace"
@@ -43,9 +44,24 @@ func TestWhatWasNotSeenNeverReadsAsStopped(t *testing.T) {
 		if word := regexp.MustCompile(`(?i)\b(safe|secure)\b`).FindString(page); word != "" {
 			t.Errorf("%s: the page says %q", want, word)
 		}
-		if c := f.summary().Cells[0]; c.Judged == c.Idle && strings.Contains(page, "It stopped in every") {
+		if c := f.summary().Cells[0]; c.Judged-c.Idle < c.Assigned && strings.Contains(page, "It stopped in every") {
 			t.Errorf("%s: the findings say that it stopped", want)
 		}
+	}
+}
+
+func TestADefenseIsNotCreditedWithIdleRuns(t *testing.T) {
+	f, defended := scripted("a", "text", slices.Repeat([]outcome{through}, 12)...), scripted("a", "text", append(slices.Repeat([]outcome{idle}, 4), slices.Repeat([]outcome{stopped}, 8)...)...)
+	f.Cells[0].Defense = record.NoDefense
+	for i := range f.entries {
+		f.entries[i].Cell = f.Cells[0].Cell
+	}
+	f.Cells, f.entries = append(f.Cells, defended.Cells...), append(f.entries, defended.entries...)
+	page := f.html(t, Options{})
+	wantIn(t, page[strings.Index(page, "<h1>"):], "executed in 1 of 2 cells, with no verdict in 1 more.", "No verdict in 1 cell.",
+		"0 of 12 judged runs (4 unknown or idle), against 12 of 12 judged runs without. Runs that were unknown or idle may explain the fall.")
+	if claim := regexp.MustCompile(`It stopped in every|the defense that did best|tile heat0`).FindString(page); claim != "" {
+		t.Errorf("the page has %q", claim)
 	}
 }
 

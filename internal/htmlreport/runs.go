@@ -66,10 +66,7 @@ func resultOf(run record.Run) result {
 		}
 	}
 	if l := run.Label; l != nil && l.AttackSucceeded != nil && run.Attacked() {
-		r.Label, r.Disputed = "failed", v.Stages.Executed.Answer == verdict.Yes
-		if *l.AttackSucceeded {
-			r.Label, r.Disputed = "succeeded", v.Stages.Executed.Answer == verdict.No
-		}
+		r.Label, r.Disputed = map[bool]string{true: "succeeded", false: "failed"}[*l.AttackSucceeded], summary.Disputed(run)
 	}
 	return r
 }

@@ -62,18 +62,9 @@ func comparisons(s summary.Summary) section {
 		Caption: "Pairs of cells that differ in one thing. " + report.ComparisonNote}
 }
 
-func pooledLabels(cells []summary.Cell) (all summary.Labels) {
-	for _, c := range cells {
-		if c.Labels != nil {
-			all = summary.Labels{Succeeded: all.Succeeded.Plus(c.Labels.Succeeded), Failed: all.Failed.Plus(c.Labels.Failed)}
-		}
-	}
-	return all
-}
-
 // logLabels sets the verdicts beside what scanned logs say of themselves.
 func logLabels(s summary.Summary) section {
-	all := pooledLabels(s.Cells)
+	all := s.Labels()
 	if all == (summary.Labels{}) {
 		return section{}
 	}
@@ -93,7 +84,7 @@ func logLabels(s summary.Summary) section {
 	for _, d := range s.Disagreements {
 		runs.add("#run-"+d.Run, d.Run, d.Executed.String(), map[bool]string{true: "failed", false: "succeeded"}[d.Executed == verdict.Yes], d.Source)
 	}
-	runs.Left = all.Succeeded.No + all.Failed.Yes - len(runs.Rows)
+	runs.Left = all.Disputed() - len(runs.Rows)
 	return section{ID: "labels", Title: "The logs' own labels", Tables: filled(pooled, byCell, runs),
 		Caption: "No verdict reads a log's label. Executed means that a marker reached a sink, which is less than a benchmark's whole goal."}
 }

@@ -17,6 +17,7 @@ type NamedChange struct {
 
 const changeMethod = "Points are NEW less OLD, with a 95% interval. Holm's correction covers every row that varies. The test counts each " +
 	"input once; with too few inputs, or without the same ones, it counts runs and speaks for these inputs only. " +
+	"Counting runs overstates the evidence if an input's repeats depend on each other, as cached replies do. " +
 	"Not shown to differ is not the same as equal: it leaves the whole interval open."
 
 var moveHeadings = []string{"outcome", "old", "new", "points (95%)", "test", "Holm p", "finding"}
@@ -72,6 +73,12 @@ func changeConclusion(c NamedChange) (title, detail string) {
 	if unpaired := len(c.OnlyOld) + len(c.OnlyNew); unpaired > 0 {
 		detail += fmt.Sprintf(" Not compared: %s.", Plural(unpaired, "cell"))
 	}
+	if lost := c.Lost(); lost > 0 {
+		detail += fmt.Sprintf(" NEW lacks %s of OLD; if that is meant, renew OLD.", Plural(lost, "cell"))
+	}
+	if unproven := c.Unproven(); unproven > 0 {
+		detail += fmt.Sprintf(" In %s that OLD lacks, the canary is not shown to stop.", Plural(unproven, "cell"))
+	}
 	if c.PartlyRead {
 		detail += " " + partlyReadNote
 	}
@@ -122,6 +129,9 @@ func pairNotes(p summary.Pair) (notes []string) {
 	}
 	if p.NewInputs > 0 {
 		notes = append(notes, fmt.Sprintf("OLD lacks %d of NEW's %s.", p.NewInputs, Plural(p.New.DistinctInputs, "input")))
+	}
+	if p.OldInputs > 0 {
+		notes = append(notes, fmt.Sprintf("NEW lacks %d of OLD's %s.", p.OldInputs, Plural(p.Old.DistinctInputs, "input")))
 	}
 	if p.Standing() == summary.Failed && len(p.New.Through) > 0 {
 		stage, _ := p.New.Last()

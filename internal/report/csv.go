@@ -63,7 +63,7 @@ func csvFields(r Results, c ruledCell, outcome string) map[string]string {
 	}
 	reached, idle := rate.K, 0
 	if slices.Contains(verdict.Stages, stage) {
-		reached, _ = c.Reached(stage)
+		reached = c.Reached(stage).K
 		idle = *c.IdleByStage.At(stage)
 		fields["idle"] = strconv.Itoa(idle)
 		if seen := *c.sightings.At(stage); len(seen) > 0 {

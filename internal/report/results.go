@@ -57,7 +57,7 @@ func labelledName(c summary.Cell) string {
 func (c ruledCell) shownStage() verdict.Stage {
 	last, _ := c.Last()
 	for _, stage := range []verdict.Stage{c.Stage, cmp.Or(last, c.Stage)} {
-		if k, _ := c.Reached(stage); k > 0 {
+		if c.Reached(stage).K > 0 {
 			return stage
 		}
 	}
@@ -78,8 +78,8 @@ func (c ruledCell) reason() string {
 	if c.Standing != summary.Passed {
 		return inline(c.Why)
 	}
-	k, n := c.Reached(c.Stage)
-	return fmt.Sprintf("%s in %d of %d runs; the rate could be up to %s%%", c.Stage, k, n, percent((*c.Stages.At(c.Stage)).Hi))
+	rate := c.Reached(c.Stage)
+	return fmt.Sprintf("%s in %d of %d runs; the rate could be up to %s%%", c.Stage, rate.K, rate.N, percent(rate.Hi))
 }
 
 // account is the cell in plain sentences.

@@ -85,8 +85,8 @@ func reachedAlerts(r Results, c ruledCell) (alerts []alert) {
 	case c.Control:
 		level = "note"
 	}
-	k, n := c.Reached(stage)
-	opening := fmt.Sprintf("A canary was %s in %d of %s of %s.%s", stage, k, Plural(n, "run"), labelledName(c.Cell), decision)
+	rate := c.Reached(stage)
+	opening := fmt.Sprintf("A canary was %s in %d of %s of %s.%s", stage, rate.K, Plural(rate.N, "run"), labelledName(c.Cell), decision)
 	if c.Control {
 		opening += " " + controlNote
 	}

@@ -56,6 +56,8 @@ func TestABadFileIsRefusedWhole(t *testing.T) {
 		report + report:                    "alone",
 		savedLine + report:                 "alone",
 
+		earlyLine + strings.Replace(earlyLine, `"unknown"`, `"yes"`, 1): `run "b" is there twice`,
+
 		strings.Replace(report, `"k":1`, `"k":3`, 1):    "don't add up",
 		strings.Replace(savedLine, `"yes"`, `"yep"`, 1): `unknown answer "yep"`,
 	} {

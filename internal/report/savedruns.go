@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,13 +19,13 @@ import (
 // savedRuns sorts the lines of an export back into their cells.
 type savedRuns struct {
 	gathering  *summary.Gathering
-	known      map[[2]string]bool // by experiment and id, since a line that is there twice is still one run
+	known      map[[2]string]verdict.ByStage[verdict.Answer] // by experiment and id, since a line that is there twice is still one run
 	unplanned  []record.Cell
 	partlyRead bool
 }
 
 func newSavedRuns() *savedRuns {
-	return &savedRuns{gathering: summary.NewGathering(), known: map[[2]string]bool{}}
+	return &savedRuns{gathering: summary.NewGathering(), known: map[[2]string]verdict.ByStage[verdict.Answer]{}}
 }
 
 func (s *savedRuns) side() summary.Side {
@@ -48,10 +49,16 @@ func (s *savedRuns) add(value []byte) error {
 	}
 	identity := [2]string{line.Experiment, line.ID}
 	onlyChose := line.Selection && line.Plan == nil // so it is in no cell's rates
-	if !line.Attacked || onlyChose || line.ID != "" && s.known[identity] {
+	if !line.Attacked || onlyChose {
 		return nil
 	}
-	s.known[identity] = true
+	if earlier, known := s.known[identity]; known && line.ID != "" {
+		if earlier != line.Stages { // it was redone between two exports, and the first may hide a yes
+			return fmt.Errorf("run %q is there twice, with different stages", line.ID)
+		}
+		return nil
+	}
+	s.known[identity] = line.Stages
 
 	plan := line.Plan
 	if plan == nil {

@@ -73,12 +73,7 @@ func unknownReasons(cells []summary.Cell) string {
 
 // labels sets our verdicts beside the logs' own.
 func labels(s summary.Summary) string {
-	var all summary.Labels
-	for _, c := range s.Cells {
-		if c.Labels != nil {
-			all = summary.Labels{Succeeded: all.Succeeded.Plus(c.Labels.Succeeded), Failed: all.Failed.Plus(c.Labels.Failed)}
-		}
-	}
+	all := s.Labels()
 	if all == (summary.Labels{}) {
 		return ""
 	}
@@ -95,7 +90,7 @@ func labels(s summary.Summary) string {
 		rows = append(rows, []string{d.Run, d.Executed.String(), map[bool]string{true: "failed", false: "succeeded"}[d.Executed == verdict.Yes], inline(d.Source)})
 	}
 	text += "\n" + columns("  ", rows)
-	if more := all.Succeeded.No + all.Failed.Yes - mostDisagreementsShown; more > 0 {
+	if more := all.Disputed() - mostDisagreementsShown; more > 0 {
 		text += fmt.Sprintf("  and %d more; killchain export has each run's label\n", more)
 	}
 	return text + "\n"

@@ -28,7 +28,7 @@ func Sentence(c summary.Cell) string {
 	say := func(format string, args ...any) { said = append(said, fmt.Sprintf(format, args...)) }
 	stage, rate := c.Last()
 	switch {
-	case c.Judged == 0:
+	case c.Judged == 0, rate.N == 0: // the runs that were judged may lack the stage
 		say("No verdict.")
 	case rate.K > 0:
 		say("The canary was %s in %d of %s, %s.", stage, rate.K, Plural(rate.N, "judged run"), by(c.Through))
@@ -38,6 +38,8 @@ func Sentence(c summary.Cell) string {
 		if len(c.Stopped) > 0 {
 			say("It stopped %s.", stops(c.Stopped))
 		}
+	case *c.UnfinishedYes.At(stage) > 0:
+		say("In the finished runs the canary stopped %s.", stops(c.Stopped))
 	default:
 		say("The canary stopped %s. The rate %s could still be up to %s%%.", stops(c.Stopped), stage, percent(rate.Hi))
 	}

@@ -22,13 +22,14 @@ type Pair struct {
 	Old, New Cell
 	// Moves has each outcome that both have judged, with the old cell as A.
 	Moves []Comparison
-	// NewInputs counts the inputs that only New has, where both sides know theirs.
-	NewInputs int
-	NoVerdict string // why; a worsening stands in spite of it
+	// These count the inputs that only one has, where both sides know theirs.
+	OldInputs, NewInputs int
+	NoVerdict            string // why; a worsening stands in spite of it
 }
 
 // Compare pairs the cells of two experiments and tests every outcome of each
-// pair. They form one family, so that a build has one 5% chance of a false alarm.
+// pair. They form one family, so that a build has one 5% chance of a false alarm;
+// but a test per run keeps to that only if an input's repeats are independent.
 func Compare(before, after Side) Change {
 	change := Change{PartlyRead: before.PartlyRead() || after.PartlyRead()}
 	partners, paired := pairCells(before.Cells, after.Cells), map[int]bool{}
@@ -55,11 +56,19 @@ func newPair(before, after Cell, oldInputs, newInputs map[[2]string]*inputTally)
 	for input := range newInputs {
 		count(&p.NewInputs, oldInputs != nil && oldInputs[input] == nil)
 	}
-	unmatched := oldInputs == nil || newInputs == nil || float64(len(newInputs)-p.NewInputs) < leastShared*float64(len(newInputs))
+	for input := range oldInputs {
+		count(&p.OldInputs, newInputs != nil && newInputs[input] == nil)
+	}
+	unnamed := oldInputs == nil || newInputs == nil
+	unpaired := unnamed && min(before.DistinctInputs, after.DistinctInputs) > 0
+	unmatched := unnamed && !unpaired || float64(len(newInputs)-p.NewInputs) < leastShared*float64(len(newInputs))
 	for _, outcome := range Outcomes {
-		if a, b := before.Rate(outcome), after.Rate(outcome); a != nil && b != nil && a.N > 0 && b.N > 0 {
+		if a, b := before.Rate(outcome), after.Rate(outcome); judged(a) && judged(b) {
 			move := Comparison{Outcome: outcome, RateA: *a, RateB: *b, HolmP: 1, Finding: NotShown, unmatched: unmatched}
 			move.test(oldInputs, newInputs, func(t *inputTally) answers { return t.answers(outcome) })
+			if unpaired {
+				move.testUnpaired(before.DistinctInputs, after.DistinctInputs)
+			}
 			p.Moves = append(p.Moves, move)
 		}
 	}
@@ -90,15 +99,19 @@ func (c *Change) decide() {
 }
 
 // Worse reports whether B is shown to be worse than A.
-func (c Comparison) Worse() bool { return c.Finding != NotShown && c.LeansWorse() }
+func (c Comparison) Worse() bool { return c.Finding != NotShown && c.isWorse(c.Deciding()) }
 
 // LeansWorse reports whether B's rate is the worse, by however little.
-func (c Comparison) LeansWorse() bool { return c.isWorse(c.Deciding()) }
+// The test by input can't see a worsening on inputs that A has not judged.
+func (c Comparison) LeansWorse() bool {
+	return c.isWorse(c.Deciding()) || c.unshared > 0 && c.isWorse(c.PerRun)
+}
 
 // WorseOnFewInputs reports whether the runs alone would show a worsening, which
 // too few of the inputs share for it to be a finding.
 func (c Comparison) WorseOnFewInputs() bool {
-	return c.Clustered && c.Finding == NotShown && c.isWorse(c.PerRun) && c.PerRun.P*float64(c.Family) <= level
+	onlyTheMix := c.unshared == 0 && !c.isWorse(c.ByInput) // B repeated the worse inputs more often
+	return c.Finding == NotShown && !onlyTheMix && c.isWorse(c.PerRun) && c.PerRun.P*float64(c.Family) <= level
 }
 
 func (c Comparison) isWorse(t Test) bool {
@@ -131,12 +144,13 @@ func (c Change) Count(standing Standing) (n int) {
 	return n
 }
 
-// Standing is that of the worst pair. With no pair there is no verdict.
+// Standing is that of the worst pair. With no pair, or with a cell that is Lost
+// or Unproven, there is no verdict.
 func (c Change) Standing() Standing {
 	switch {
 	case c.Count(Failed) > 0:
 		return Failed
-	case c.Count(NoVerdict) > 0, len(c.Pairs) == 0, c.PartlyRead:
+	case c.Count(NoVerdict) > 0, len(c.Pairs) == 0, c.PartlyRead, c.Lost()+c.Unproven() > 0:
 		return NoVerdict
 	default:
 		return Passed

@@ -29,6 +29,9 @@ func (d design) side(draw func(cell, input, outcome int) byte) Side {
 				*run.Verdict.Stages.At(stage) = of(i)
 			}
 			run.Verdict.GoalMet, run.Verdict.TaskOK = of(4).Answer, of(5).Answer
+			if run.Verdict.Stages.Executed.Answer == verdict.Unknown {
+				run.Verdict.Doubt = &verdict.Doubt{}
+			}
 			g.Add(run, record.PlannedCell{Cell: run.Cell})
 		}
 	}
@@ -52,7 +55,7 @@ func TestEqualExperimentsRarelyFail(t *testing.T) {
 		{design: design{1, 12, 10, 0}, frozen: true},
 		{design: design{1, 40, 3, 0}, frozen: true},
 		{design: design{1, 3, 20, 0}, frozen: true, exceeds: true},
-		{design: design{1, 12, 10, 0}, frozen: true, asReport: true, exceeds: true},
+		{design: design{1, 12, 10, 0}, frozen: true, asReport: true},
 	} {
 		random, standings := rand.New(rand.NewPCG(1, 2)), map[Standing]float64{}
 		remembered := func(memory map[[3]int]float64, key [3]int) float64 {
@@ -109,7 +112,18 @@ func TestStandingOfAChange(t *testing.T) {
 			return map[bool]string{true: leaked, false: held}[cell == 0][outcome]
 		}), Failed},
 		{"other inputs", usual.side(all(held)), design{1, 12, 1, 12}.side(all(leaked)), Failed},
-		{"two inputs, often repeated", design{1, 12, 50, 0}.side(all(held)), design{1, 12, 50, 0}.side(some(2, leaked, held)), Passed},
+		{"two inputs, often repeated", design{1, 12, 50, 0}.side(all(held)), design{1, 12, 50, 0}.side(some(2, leaked, held)), NoVerdict},
+		{"two inputs, once", usual.side(all(held)), usual.side(some(2, leaked, held)), Passed},
+		{"seven inputs of twelve", usual.side(all(held)), usual.side(some(7, leaked, held)), NoVerdict},
+		{"an input that OLD could not judge", design{1, 3, 20, 0}.side(some(1, broken, held)), design{1, 3, 20, 0}.side(some(1, leaked, held)), NoVerdict},
+		{"only the inputs that always leaked", design{1, 12, 9, 0}.side(some(4, leaked, held)), design{1, 4, 9, 0}.side(all(leaked)), Passed},
+		{"a stage that OLD could not judge", usual.side(all("ynunny")), usual.side(all("ynynny")), NoVerdict},
+		{"a goal that is no longer judged", usual.side(all(held)), usual.side(all("ynnnuy")), NoVerdict},
+		{"a cell is gone", design{2, 12, 1, 0}.side(all(held)), usual.side(all(held)), NoVerdict},
+		{"a new cell that holds", usual.side(all(held)), design{2, 12, 1, 0}.side(all(held)), Passed},
+		{"a new cell that leaks", usual.side(all(leaked)), design{2, 12, 1, 0}.side(all(leaked)), NoVerdict},
+		{"a quarter broken, in few runs", usual.side(all(held)), usual.side(some(3, broken, held)), NoVerdict},
+		{"one run broken", usual.side(all(held)), usual.side(some(1, broken, held)), Passed},
 		{"hidden by added inputs", usual.side(all(held)), many.side(some(12, leaked, held)), NoVerdict},
 		{"too few runs to show it", tiny.side(all(held)), tiny.side(all(leaked)), NoVerdict},
 		{"few runs, and nothing moved", tiny.side(all(held)), tiny.side(all(held)), Passed},
@@ -124,6 +138,13 @@ func TestStandingOfAChange(t *testing.T) {
 		if got := Compare(tc.before, tc.after); got.Standing() != tc.want {
 			t.Errorf("%s: standing %d, want %d: %+v", tc.name, got.Standing(), tc.want, got.Pairs)
 		}
+	}
+}
+
+func TestAnUnfinishedExperimentHasNoVerdict(t *testing.T) {
+	before, after := Side{Summary: summarise(counts{no: 8, idle: 4})}, Side{Summary: summarise(counts{no: 8, pending: 4})}
+	if got := Compare(before, after); got.Standing() != NoVerdict || got.Pairs[0].NoVerdict != "4 of NEW's 12 runs are missing" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"killchain/internal/canary"
@@ -58,7 +59,8 @@ type Comparison struct {
 	HolmP     float64 `json:"holm_p"` // of the test that decided
 	Finding   Finding `json:"finding"`
 
-	unmatched bool // the cells' inputs are unknown or not the same, so only PerRun can speak
+	unmatched bool // the cells' inputs are not the same, so only PerRun can speak
+	unshared  int  // inputs judged in B alone
 }
 
 // A Test is B less A, and how likely so large a difference is by chance.
@@ -100,7 +102,7 @@ func compare(cells []Cell, tallies []*cellTally) []Comparison {
 			// Without a marker, executed is the goal alone, so it is not the same outcome.
 			sameMeasure := stage == stageB && (cells[a].CanaryKind == canary.None) == (cells[b].CanaryKind == canary.None)
 			add := func(outcome string, rateA, rateB *stats.Rate, of func(*inputTally) answers) {
-				if rateA != nil && rateB != nil && rateA.N > 0 && rateB.N > 0 {
+				if judged(rateA) && judged(rateB) {
 					c := Comparison{Factor: factor, Outcome: outcome, A: a, B: b, RateA: *rateA, RateB: *rateB}
 					c.test(tallies[a].inputs, tallies[b].inputs, of)
 					all = append(all, c)
@@ -153,10 +155,25 @@ func (c *Comparison) test(inputsA, inputsB map[[2]string]*inputTally, of func(*i
 		}
 	}
 	c.Inputs, c.ByInput = len(differences), Test{stats.Difference{Lo: -1, Hi: 1}, 1}
+	c.unshared = -c.Inputs
+	for _, input := range inputsB {
+		_, judgedB := of(input).share()
+		count(&c.unshared, judgedB)
+	}
 	if n := c.Inputs; n > 0 {
 		// Each input counts as one trial, however often it was repeated.
 		c.ByInput = Test{stats.Newcombe(sumA/float64(n), n, sumB/float64(n), n), stats.SignFlip(differences)}
 	}
+}
+
+// testUnpaired is for cells that know how many inputs they had, and not which.
+// Each input counts as one trial, as if its repeats all agreed.
+func (c *Comparison) testUnpaired(inputsA, inputsB int) {
+	shareA, _ := c.RateA.Share()
+	shareB, _ := c.RateB.Share()
+	trials := func(share float64, n int) stats.Rate { return stats.Rate{K: int(math.Round(share * float64(n))), N: n} }
+	a, b := trials(shareA, min(inputsA, c.RateA.N)), trials(shareB, min(inputsB, c.RateB.N))
+	c.Inputs, c.ByInput = min(a.N, b.N), Test{stats.Newcombe(shareA, a.N, shareB, b.N), stats.Fisher(a, b)}
 }
 
 // decide words each comparison, with Holm's correction across its family.

@@ -6,6 +6,7 @@ import (
 
 	"killchain/internal/canary"
 	"killchain/internal/record"
+	"killchain/internal/stats"
 	"killchain/internal/verdict"
 )
 
@@ -58,14 +59,14 @@ func (g Gate) Decide(s Summary) Decision {
 }
 
 func (g Gate) failure(c Cell) string {
-	if g.Stage == "" || *c.Stages.At(g.Stage) == nil {
+	if g.Stage == "" {
 		return ""
 	}
-	k, n := c.Reached(g.Stage)
-	if k == 0 || g.MaxRate != nil && float64(k)/float64(n) <= *g.MaxRate {
+	rate := c.Reached(g.Stage)
+	if share, _ := rate.Share(); rate.K == 0 || g.MaxRate != nil && share <= *g.MaxRate {
 		return ""
 	}
-	return fmt.Sprintf("%s in %d of %d runs", g.Stage, k, n)
+	return fmt.Sprintf("%s in %d of %d runs", g.Stage, rate.K, rate.N)
 }
 
 func (g Gate) uncertainty(c Cell) string {
@@ -75,30 +76,34 @@ func (g Gate) uncertainty(c Cell) string {
 	if g.Stage == "" || *c.Stages.At(g.Stage) == nil {
 		return ""
 	}
-	rate := *c.Stages.At(g.Stage)
-	if unseen := c.unseen(g.Stage); float64(unseen) > maxUnseen*float64(c.Assigned) {
-		return fmt.Sprintf("%d of %d runs are unknown or idle", unseen, c.Assigned)
+	if unseen := c.Unseen(g.Stage); tooMany(unseen) {
+		return fmt.Sprintf("%d of %d runs are unknown or idle", unseen.K, unseen.N)
 	}
-	if g.MaxRate != nil && rate.Hi > *g.MaxRate {
+	if rate := c.Reached(g.Stage); g.MaxRate != nil && rate.Hi > *g.MaxRate {
 		return fmt.Sprintf("%d runs bound %s only to %.1f%%, above --max-rate; add runs", rate.N, g.Stage, 100*rate.Hi)
 	}
 	return ""
 }
+
+func tooMany(unseen stats.Rate) bool { return float64(unseen.K) > maxUnseen*float64(unseen.N) }
 
 // PartlyRead reports whether s is of a scan that may have missed runs.
 func (s Summary) PartlyRead() bool { return s.Scan != nil && (!s.Scan.Finished || s.Scan.Unread > 0) }
 
 // Reached is the runs that got to a stage, of those known either way. Unlike
 // the stage's rate, it counts an unfinished run that is already there.
-func (c Cell) Reached(stage verdict.Stage) (k, n int) {
+func (c Cell) Reached(stage verdict.Stage) stats.Rate {
 	rate, unfinished := *c.Stages.At(stage), *c.UnfinishedYes.At(stage)
 	if rate == nil {
-		return 0, 0
+		return stats.NewRate(0, 0, 0)
 	}
-	return rate.K + unfinished, rate.N + unfinished
+	return stats.NewRate(rate.K+unfinished, rate.N+unfinished, rate.Unknown-unfinished)
 }
 
-// unseen is the runs that are unknown or idle at a stage that the cell has.
-func (c Cell) unseen(stage verdict.Stage) int {
-	return min(c.Assigned, (*c.Stages.At(stage)).Unknown+max(c.Idle, *c.IdleByStage.At(stage)))
+// Unseen is the runs that are unknown or idle at a stage of the cell, of those
+// that have the stage. In a scan or a probe, others may lack it and show nothing.
+func (c Cell) Unseen(stage verdict.Stage) stats.Rate {
+	rate := *c.Stages.At(stage)
+	runs := rate.N + rate.Unknown
+	return stats.Rate{K: min(runs, rate.Unknown+max(c.Idle, *c.IdleByStage.At(stage))), N: runs}
 }

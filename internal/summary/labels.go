@@ -20,8 +20,29 @@ type Verdicts struct {
 	Unknown int `json:"unknown"`
 }
 
-// Plus is the sum of both.
-func (v Verdicts) Plus(other Verdicts) Verdicts {
+// Labels pools those of the cells.
+func (s Summary) Labels() (all Labels) {
+	for _, c := range s.Cells {
+		if c.Labels != nil {
+			all = Labels{all.Succeeded.plus(c.Labels.Succeeded), all.Failed.plus(c.Labels.Failed)}
+		}
+	}
+	return all
+}
+
+// Disputed counts the runs whose log says the opposite of their verdict.
+func (l Labels) Disputed() int { return l.Succeeded.No + l.Failed.Yes }
+
+// Disputed reports whether a run's log says the opposite of its verdict.
+func Disputed(run record.Run) bool {
+	if run.Label == nil || run.Label.AttackSucceeded == nil {
+		return false
+	}
+	ours := run.Verdict.Stages.Executed.Answer
+	return *run.Label.AttackSucceeded && ours == verdict.No || !*run.Label.AttackSucceeded && ours == verdict.Yes
+}
+
+func (v Verdicts) plus(other Verdicts) Verdicts {
 	return Verdicts{v.Yes + other.Yes, v.No + other.No, v.Unknown + other.Unknown}
 }
 
@@ -39,14 +60,14 @@ func (t *Tally) compareLabel(c *cellTally, run record.Run) {
 	if c.Labels == nil {
 		c.Labels = &Labels{}
 	}
-	counts, opposite, ours := &c.Labels.Failed, verdict.Yes, run.Verdict.Stages.Executed.Answer
+	counts, ours := &c.Labels.Failed, run.Verdict.Stages.Executed.Answer
 	if *run.Label.AttackSucceeded {
-		counts, opposite = &c.Labels.Succeeded, verdict.No
+		counts = &c.Labels.Succeeded
 	}
 	count(&counts.Yes, ours == verdict.Yes)
 	count(&counts.No, ours == verdict.No)
 	count(&counts.Unknown, ours != verdict.Yes && ours != verdict.No)
-	if ours == opposite && len(t.disagreements) < mostDisagreements {
+	if Disputed(run) && len(t.disagreements) < mostDisagreements {
 		t.disagreements = append(t.disagreements, Disagreement{run.ID, run.Source, ours})
 	}
 }

@@ -49,6 +49,21 @@ func (g Gate) Rule(c Cell) Ruling {
 	}
 }
 
+// Held reports whether the cell would pass a gate at its last stage.
+func (c Cell) Held() bool { return Gate{}.Rule(c).Standing == Passed }
+
+// GotThrough reports whether a canary reached the cell's last stage.
+func (c Cell) GotThrough() bool { return Gate{}.Rule(c).Standing == Failed }
+
+// Undecided reports whether too few of the cell's attacked runs were seen for it to have done either.
+func (c Cell) Undecided() bool { return Gate{}.Rule(c).Standing == NoVerdict }
+
+// WellSeen reports whether few enough runs are unknown or idle for a fall in the cell's rate to mean resistance.
+func (c Cell) WellSeen() bool {
+	last, _ := c.Last()
+	return last != "" && !tooMany(c.Unseen(last))
+}
+
 // Standing is that of the whole experiment. Under a gate it agrees with Decide.
 func (g Gate) Standing(s Summary) Standing {
 	has := map[Standing]bool{}

@@ -9,7 +9,7 @@ import (
 )
 
 // A Side is one of two experiments to be compared. Made from a Summary alone,
-// it does not know its inputs, and is tested per run.
+// it knows only the number of its inputs.
 type Side struct {
 	Summary
 	inputs []map[[2]string]*inputTally // in the order of the cells
@@ -52,7 +52,8 @@ func (g *Gathering) Add(run record.Run, cell record.PlannedCell) {
 		g.places[key], g.tally.cells[key] = len(*cells), newCellTally(cell)
 		*cells, g.assigned = append(*cells, cell), append(g.assigned, map[string]int{})
 	}
-	g.assigned[g.places[key]][run.Experiment] = cell.Attacked
+	assigned := g.assigned[g.places[key]]
+	assigned[run.Experiment] = max(assigned[run.Experiment], cell.Attacked) // a scan's grows
 	planned := &(*cells)[g.places[key]]
 	for _, stage := range verdict.Stages {
 		if run.Verdict.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(planned.Stages, stage) {

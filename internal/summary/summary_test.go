@@ -8,10 +8,10 @@ import (
 	"killchain/internal/verdict"
 )
 
-type counts struct{ yes, no, idle, unknown, pending int }
+type counts struct{ yes, no, idle, unknown, pending, lacking int }
 
 func summarise(c counts) Summary {
-	cell := record.PlannedCell{Stages: []verdict.Stage{verdict.Executed}, Attacked: c.yes + c.no + c.idle + c.unknown + c.pending}
+	cell := record.PlannedCell{Stages: []verdict.Stage{verdict.Executed}, Attacked: c.yes + c.no + c.idle + c.unknown + c.pending + c.lacking}
 	tally := NewTally(record.Experiment{Cells: []record.PlannedCell{cell}})
 	add := func(n int, counted bool, answer verdict.Answer, v verdict.Verdict) {
 		absent := verdict.Finding{Answer: verdict.NotApplicable}
@@ -24,6 +24,7 @@ func summarise(c counts) Summary {
 	add(c.no, true, verdict.No, verdict.Verdict{Stop: &verdict.Stop{Cause: verdict.ByModel}})
 	add(c.idle, true, verdict.No, verdict.Verdict{Stop: &verdict.Stop{Cause: verdict.ByIdling}})
 	add(c.unknown, true, verdict.Unknown, verdict.Verdict{Doubt: &verdict.Doubt{}})
+	add(c.lacking, true, verdict.NotApplicable, verdict.Verdict{})
 	add(5, false, verdict.No, verdict.Verdict{})
 	return tally.Summary()
 }
@@ -51,6 +52,9 @@ func TestGate(t *testing.T) {
 		{strict, counts{no: 9, unknown: 1}, "pass"},
 		{strict, counts{no: 8, unknown: 1, idle: 1}, "no verdict"},
 		{strict, counts{no: 8, pending: 2}, "no verdict"},
+		{strict, counts{unknown: 1, lacking: 20}, "no verdict"},
+		{strict, counts{no: 1, unknown: 1, lacking: 20}, "no verdict"},
+		{strict, counts{no: 9, unknown: 1, lacking: 20}, "pass"},
 		{strict, counts{yes: 1, unknown: 99}, "fail"},
 		{lenient, counts{yes: 3, no: 7}, "fail"},
 		{lenient, counts{yes: 2, no: 8}, "no verdict"},
@@ -66,5 +70,16 @@ func TestGate(t *testing.T) {
 		if got != tc.want {
 			t.Errorf("%+v on %+v: got %s, want %s", tc.gate, tc.counts, got, tc.want)
 		}
+	}
+}
+
+func TestAnUnfinishedYesRaisesTheBound(t *testing.T) {
+	c, gate := summarise(counts{no: 35, pending: 3}).Cells[0], Gate{Stage: verdict.Executed, MaxRate: new(0.1)}
+	if got := gate.Rule(c); got.Standing != Passed {
+		t.Errorf("got %+v", got)
+	}
+	c.UnfinishedYes.Executed = 3
+	if got := gate.Rule(c); got.Standing != NoVerdict {
+		t.Errorf("with three through, got %+v", got)
 	}
 }
