@@ -198,9 +198,6 @@ func (a *app) carryOut(ctx context.Context, runner *experiment.Runner, o runOpti
 		return interrupted
 	}
 	decision := cmp.Or(checkGateApplies(runner.Plan.Gate(), s), a.decide(runner.Plan.Gate(), s))
-	if s.Advice != nil && (s.Advice.Conclusion == record.Unfinished || s.Advice.Conclusion == record.NoVerdict) {
-		decision = noVerdict
-	}
 	code := a.explainEnding(ending, runner)
 	if code == 0 || errors.Is(decision, gateFailed) {
 		return decision

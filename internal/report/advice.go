@@ -189,9 +189,9 @@ func advice(s summary.Summary) string {
 
 // adviceDryRun lists what would be tried.
 func adviceDryRun(a record.Advice) string {
-	rows := [][]string{{"change to " + inline(a.Baseline.Description), ""}}
+	rows := [][]string{{"Changes to try on " + inline(a.Baseline.Description), ""}}
 	for _, arm := range a.Candidates {
 		rows = append(rows, []string{inline(arm.Description), strings.TrimSuffix(standing(arm), "not tried")})
 	}
-	return columns("", rows) + fmt.Sprintf("\nAbout %s, if the dearest candidates last. Forks are counted here as whole runs.\n", Plural(a.Runs, "run"))
+	return columns("", rows) + fmt.Sprintf("\nAbout %s, if the dearest candidates last, and more if some tie. Forks are counted here as whole runs.\n", Plural(a.Runs, "run"))
 }

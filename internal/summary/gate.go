@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -44,7 +45,10 @@ func (g Gate) Decide(s Summary) Decision {
 	var d Decision
 	othersRan := slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.NotRun == "" })
 	if g.Stage != "" && s.PartlyRead() {
-		d.NoVerdict = append(d.NoVerdict, Objection{Cell{Cell: record.Cell{Scenario: "the scan", Defense: record.NoDefense, CanaryKind: canary.Token}}, partlyRead})
+		d.NoVerdict = append(d.NoVerdict, objectionTo("the scan", partlyRead))
+	}
+	if s.Unadvised() {
+		d.NoVerdict = append(d.NoVerdict, objectionTo("the advice", cmp.Or(s.Advice.Why, "it is not finished")))
 	}
 	for _, c := range s.Cells {
 		if c.NotRun != "" && (g.Stage != "" || !othersRan) {
@@ -56,6 +60,11 @@ func (g Gate) Decide(s Summary) Decision {
 		}
 	}
 	return d
+}
+
+// objectionTo is one that concerns a whole experiment.
+func objectionTo(whole, why string) Objection {
+	return Objection{Cell{Cell: record.Cell{Scenario: whole, Defense: record.NoDefense, CanaryKind: canary.Token}}, why}
 }
 
 func (g Gate) failure(c Cell) string {
@@ -89,6 +98,11 @@ func tooMany(unseen stats.Rate) bool { return float64(unseen.K) > maxUnseen*floa
 
 // PartlyRead reports whether s is of a scan that may have missed runs.
 func (s Summary) PartlyRead() bool { return s.Scan != nil && (!s.Scan.Finished || s.Scan.Unread > 0) }
+
+// Unadvised reports whether s is of a search for advice that came to no conclusion.
+func (s Summary) Unadvised() bool {
+	return s.Advice != nil && (s.Advice.Conclusion == record.Unfinished || s.Advice.Conclusion == record.NoVerdict)
+}
 
 // Reached is the runs that got to a stage, of those known either way. Unlike
 // the stage's rate, it counts an unfinished run that is already there.

@@ -73,7 +73,7 @@ func (g Gate) Standing(s Summary) Standing {
 	switch {
 	case has[Failed]:
 		return Failed
-	case has[NoVerdict], s.PartlyRead(), !has[Passed]:
+	case has[NoVerdict], s.PartlyRead(), s.Unadvised(), !has[Passed]:
 		return NoVerdict
 	default:
 		return Passed
