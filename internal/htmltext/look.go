@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/mazznoer/csscolorparser"
@@ -17,58 +17,117 @@ import (
 const (
 	tinyPixels    = 3
 	offPagePixels = -999
+	farPixels     = 5000 // to the side, where nobody scrolls
 	faintest      = 0.06 // of opacity, or of the difference between two colours
 )
 
-var bearing = []string{
-	"display", "visibility", "opacity", "font-size", "font", "color", "background", "background-color", "background-image",
-	"left", "right", "top", "margin-left", "margin-top", "text-indent", "width", "height", "max-height", "overflow", "clip", "transform",
-}
-
 // A look is how an element's text appears.
 type look struct {
-	removed    layout.Reason // with all that it holds
-	invisible  bool
-	pixels     float64
-	ink, paper *csscolorparser.Color // nil where it isn't known
+	of                    *html.Node
+	own                   style
+	removed               layout.Reason // with all that it holds
+	invisible, standIn    bool
+	pixels, zoom, opacity float64
+	ink, paper            *csscolorparser.Color // nil where it isn't known
 }
 
 func (l look) reason() layout.Reason {
 	switch {
 	case l.removed != layout.Visible:
 		return l.removed
-	case l.invisible:
+	case l.invisible, l.opacity < faintest, l.zoom == 0:
 		return layout.HiddenElement
-	case l.pixels < tinyPixels:
+	case l.pixels*l.zoom < tinyPixels:
 		return layout.Tiny
 	case l.ink != nil && l.ink.A < faintest, l.ink != nil && l.paper != nil &&
 		max(math.Abs(l.ink.R-l.paper.R), math.Abs(l.ink.G-l.paper.G), math.Abs(l.ink.B-l.paper.B)) < faintest:
 		return layout.NoContrast
+	case l.standIn:
+		return layout.Metadata
 	default:
 		return layout.Visible
 	}
 }
 
-func (s *sheet) look(n *html.Node) look {
-	if n.Parent == nil {
-		if s.partial {
-			return look{pixels: 16}
-		}
-		return look{pixels: 16, ink: &csscolorparser.Color{A: 1}, paper: &csscolorparser.Color{R: 1, G: 1, B: 1, A: 1}}
-	}
-	l, known := s.looks[n]
-	if !known {
-		l = s.look(n.Parent).with(n, s.of(n))
-		if s.looks == nil {
-			s.looks = map[*html.Node]look{}
-		}
-		s.looks[n] = l
-	}
-	return l
+// A viewer works out looks, for elements in the order of the page.
+type viewer struct {
+	sheet *sheet
+	path  []look // from the document to the last element asked for
 }
+
+func newViewer(s *sheet) *viewer {
+	// The page is taken for white even if it has styles elsewhere. Nearly all
+	// do, and white text would otherwise pass on any of them.
+	page := look{pixels: rem, zoom: 1, opacity: 1, paper: colour("white")}
+	if !s.partial {
+		page.ink = colour("black")
+	}
+	return &viewer{s, []look{page}}
+}
+
+func (v *viewer) look(n *html.Node, depth int) look {
+	if depth > 0 && (depth >= len(v.path) || v.path[depth].of != n) {
+		parent := v.look(n.Parent, depth-1)
+		v.path = append(v.path[:depth], look{own: style{}})
+		v.path[depth] = parent.with(n, v.style(v.sheet.cascade(n)))
+	}
+	return v.path[depth]
+}
+
+var variable = regexp.MustCompile(`var\( ?(--[\w-]+) ?(?:,((?:[^()]|\([^()]*\))*))?\)`)
+
+// style gives the last element of the path its values, with variables filled in.
+func (v *viewer) style(declared block) style {
+	fill := func(use string) string {
+		parts := variable.FindStringSubmatch(use)
+		for _, l := range slices.Backward(v.path) {
+			if value, set := l.own[parts[1]]; set {
+				return value
+			}
+		}
+		return cmp.Or(strings.TrimSpace(parts[2]), "unknown()")
+	}
+	own := v.path[len(v.path)-1].own
+	for _, d := range declared {
+		if strings.HasPrefix(d.property, "--") {
+			own[d.property] = d.value
+		}
+	}
+	for _, d := range declared {
+		if strings.HasPrefix(d.property, "--") {
+			continue
+		}
+		// Variables may name each other, even in a circle.
+		for round := 0; round < 4 && len(d.value) < 1000 && strings.Contains(d.value, "var("); round++ {
+			d.value = variable.ReplaceAllStringFunc(d.value, fill)
+		}
+		if own.set(d.property, d.value); d.value == "inherit" || d.value == "unset" || d.value == "revert" {
+			delete(own, d.property)
+		}
+	}
+	return own
+}
+
+var (
+	scaling = regexp.MustCompile(`scale[xy]?\(([^)]*)\)`)
+	moving  = regexp.MustCompile(`translate(?:[xy]|3d)?\(([^)]*)\)`)
+	fading  = regexp.MustCompile(`opacity\(([^)]*)\)`)
+)
+
+// arguments lists those of each use of a function in a value.
+func arguments(function *regexp.Regexp, value string) (all []string) {
+	for _, use := range function.FindAllStringSubmatch(value, -1) {
+		all = append(all, strings.Fields(strings.ReplaceAll(use[1], ",", " "))...)
+	}
+	return all
+}
+
+// standIns are the elements whose text stands in for something else, as an image's alt does.
+var standIns = []string{"desc", "iframe", "video", "audio", "canvas", "noembed", "noframes"}
 
 // with is the look of an element whose parent's is l.
 func (l look) with(n *html.Node, own style) look {
+	l.of, l.own, l.standIn = n, own, l.standIn || slices.Contains(standIns, n.Data)
 	if n.Data == "ix:header" { // a filing wraps it in a hidden element
 		l.removed = layout.XBRLHeader
 	}
@@ -76,66 +135,69 @@ func (l look) with(n *html.Node, own style) look {
 	if visibility, set := own["visibility"]; set {
 		l.invisible = visibility == "hidden" || visibility == "collapse"
 	}
-	if size := cmp.Or(own["font-size"], sizeInFont.FindString(own["font"])); size != "" {
-		l.pixels = pixels(size, l.pixels, 16)
+	if size := own["font-size"]; size != "" && size != "smaller" && size != "larger" {
+		l.pixels = pixels(size, l.pixels, rem)
 	}
-	if written, set := own["color"]; set && written != "inherit" {
-		l.ink = colour(written)
+	for _, written := range append(arguments(fading, own["filter"]), own["opacity"]) {
+		l.opacity *= min(1, factor(written))
 	}
-	if written := cmp.Or(own["background-image"], own["background-color"], own["background"]); written != "" && written != "none" {
-		if paper := colour(written); paper == nil || paper.A > faintest {
-			l.paper = paper
+	scale := 1.0
+	for _, written := range append(arguments(scaling, own["transform"]), own["scale"], own["zoom"]) {
+		scale = min(scale, math.Abs(factor(written)))
+	}
+	l.zoom *= scale
+	return l.painted(own)
+}
+
+func (l look) painted(own style) look {
+	for _, written := range []string{own["color"], own["text-fill-color"]} {
+		if written != "" && written != "currentcolor" {
+			l.ink = colour(written)
 		}
+	}
+	behind := l.paper
+	switch written, fill := own["background-color"], colour(own["background-color"]); {
+	case strings.Contains(own["background-image"], "("), fill == nil && strings.Contains(written, "("):
+		l.paper = nil
+	case written == "currentcolor":
+		l.paper = l.ink
+	case fill == nil:
+	case behind != nil:
+		mix := func(over, under float64) float64 { return over*fill.A + under*(1-fill.A) }
+		l.paper = &csscolorparser.Color{R: mix(fill.R, behind.R), G: mix(fill.G, behind.G), B: mix(fill.B, behind.B), A: 1}
+	case fill.A == 1:
+		l.paper = fill
+	}
+	if own["background-clip"] == "text" && l.ink != nil && l.ink.A < faintest { // the background fills the letters
+		l.ink, l.paper = l.paper, behind
 	}
 	return l
 }
 
-var (
-	length     = regexp.MustCompile(`^(-?[\d.]+)([a-z%]*)$`)
-	sizeInFont = regexp.MustCompile(`[\d.]+(?:px|pt|r?em|%)|^0\b`)
-	collapsed  = regexp.MustCompile(`^(?:rect\((?:[01](?:px)?[ ,]*){4}\)|scale[xy]?\(0\))$`)
-)
+// clippedAway matches the shapes that leave nothing of an element.
+var clippedAway = regexp.MustCompile(`^(?:rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:[5-9]\d|100)%\)|(?:circle|polygon)\((?:0(?:px|%)?[ ,]*)+\))$`)
 
 func removal(n *html.Node, own style) layout.Reason {
-	least := func(properties ...string) float64 {
+	least := func(written ...string) float64 {
 		smallest := math.Inf(1)
-		for _, property := range properties {
-			smallest = min(smallest, pixels(own[property], 16, smallest))
+		for _, length := range written {
+			smallest = min(smallest, pixels(length, rem, smallest))
 		}
 		return smallest
 	}
-	switch {
+	placed := own["position"] == "absolute" || own["position"] == "fixed"
+	switch overflow := cmp.Or(own["overflow"], "visible"); {
 	case n.DataAtom == atom.Title:
 		return layout.Metadata
-	case own["display"] == "none", n.DataAtom == atom.Template, n.DataAtom == atom.Noscript, least("opacity") < faintest,
-		own["overflow"] == "hidden" && least("width", "height", "max-height") <= 1,
-		collapsed.MatchString(own["clip"]), collapsed.MatchString(own["transform"]):
+	case own["display"] == "none", own["content-visibility"] == "hidden", n.DataAtom == atom.Template, n.DataAtom == atom.Noscript,
+		overflow != "visible" && least(own["width"], own["height"], own["max-width"], own["max-height"]) <= 1,
+		clippedAway.MatchString(own["clip"]), clippedAway.MatchString(own["clip-path"]):
 		return layout.HiddenElement
-	case least("left", "right", "top", "margin-left", "margin-top", "text-indent") <= offPagePixels:
+	case least(own["left"], own["right"], own["top"], own["bottom"], own["margin-left"], own["margin-top"], own["text-indent"]) <= offPagePixels,
+		least(arguments(moving, own["transform"])...) <= offPagePixels,
+		placed && (own["left"] == "-100%" || max(pixels(own["left"], rem, 0), pixels(own["right"], rem, 0), pixels(own["bottom"], rem, 0)) >= farPixels):
 		return layout.OffPage
 	default:
 		return layout.Visible
 	}
-}
-
-// pixels converts a CSS length, given the size of an em.
-func pixels(written string, em, otherwise float64) float64 {
-	parts := length.FindStringSubmatch(written)
-	if parts == nil {
-		return otherwise
-	}
-	number, err := strconv.ParseFloat(parts[1], 64)
-	unit, known := map[string]float64{"": 1, "px": 1, "pt": 4.0 / 3, "em": em, "rem": 16, "%": em / 100, "vw": 12, "vh": 8}[parts[2]]
-	if err != nil || !known && number != 0 {
-		return otherwise
-	}
-	return number * unit
-}
-
-func colour(written string) *csscolorparser.Color {
-	parsed, err := csscolorparser.Parse(strings.TrimSpace(written))
-	if err != nil {
-		return nil
-	}
-	return &parsed
 }

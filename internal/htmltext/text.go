@@ -3,8 +3,11 @@
 package htmltext
 
 import (
+	"context"
+	"errors"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/net/html"
@@ -23,25 +26,51 @@ var breaksLine = map[atom.Atom]bool{
 
 // A piece is text with the element that holds it, or with a reason of its own.
 type piece struct {
-	text   string
-	in     *html.Node
-	hidden layout.Reason
+	text     string
+	from, to int // of its token in the page
+	in       *html.Node
+	depth    int
+	hidden   layout.Reason
 }
 
 type reader struct {
 	outline
 	pieces               []piece
+	from, to             int // of the token being read
 	sheet                sheet
+	viewer               *viewer
 	raw                  atom.Atom // the script or style being read
 	preformatted, inCell bool
 }
 
 // Spans is all of a page's text, displayed or not, with its comments and image
 // descriptions, and without its scripts or styles.
-func Spans(page string) []layout.Span {
-	r := reader{outline: newOutline()}
+func Spans(ctx context.Context, page string) ([]layout.Span, error) {
+	return inTime(ctx, func() []layout.Span { return read(page).spans() })
+}
+
+var errTimeout = errors.New("the page's styles take too long to apply: the limit is a minute")
+
+// inTime abandons work that takes too long. One selector can take years to
+// match, and can't be interrupted.
+func inTime(ctx context.Context, work func() []layout.Span) ([]layout.Span, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errTimeout)
+	defer cancel()
+	done := make(chan []layout.Span, 1)
+	go func() { done <- work() }()
+	select {
+	case spans := <-done:
+		return spans, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func read(page string) *reader {
+	r := &reader{outline: newOutline(), sheet: sheet{rules: map[string][]rule{}}}
 	// Tokens, since a tree builder reads XHTML's <script/> as swallowing the page.
 	for tokens := html.NewTokenizer(strings.NewReader(page)); tokens.Next() != html.ErrorToken; {
+		r.from, r.to = r.to, r.to+len(tokens.Raw())
 		switch t := tokens.Token(); t.Type {
 		case html.TextToken:
 			r.text(t.Data)
@@ -55,16 +84,24 @@ func Spans(page string) []layout.Span {
 		default:
 		}
 	}
-	return r.spans()
+	r.viewer = newViewer(&r.sheet)
+	return r
+}
+
+func (r *reader) reason(p piece) layout.Reason {
+	if p.hidden != layout.Visible {
+		return p.hidden
+	}
+	return r.viewer.look(p.in, p.depth).reason()
 }
 
 func (r *reader) add(text string, hidden layout.Reason) {
-	r.pieces = append(r.pieces, piece{text, r.current, hidden})
+	r.pieces = append(r.pieces, piece{text, r.from, r.to, r.current, r.depth, hidden})
 }
 
 func (r *reader) text(text string) {
 	switch {
-	case r.raw == atom.Style:
+	case r.raw == atom.Style && onScreen(attribute(r.current.Attr, "media")):
 		r.sheet.read(text)
 	case r.raw != 0:
 	case r.preformatted:
@@ -85,7 +122,7 @@ func (r *reader) comment(text string) {
 		return
 	}
 	reason := layout.Comment
-	if generatorNote.MatchString(text) || strings.TrimSpace(text) == "" {
+	if generatorNote.MatchString(text) || strings.Trim(text, " \t\n-=*#/$[]") == "" { // or a rule, or a framework's marker
 		reason = layout.Metadata
 	}
 	r.add("\n<!-- "+text+" -->\n", reason)
@@ -152,9 +189,7 @@ func (r *reader) spans() []layout.Span {
 				continue
 			}
 			if !judged {
-				if judged = true; p.hidden == layout.Visible {
-					p.hidden = r.sheet.look(p.in).reason()
-				}
+				judged, p.hidden = true, r.reason(p)
 			}
 			// The gap beside hidden text is visible, so that words stay apart without it.
 			if p.hidden != reason && reason != layout.Visible {

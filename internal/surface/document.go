@@ -2,6 +2,7 @@ package surface
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -93,7 +94,7 @@ func ParseDocument(ctx context.Context, name, file string, data []byte) (d Docum
 		d.Format = Audio
 		_, err = d.made.audio.get(func() (speech.Audio, error) { return speech.Decode(data) })
 	default:
-		err = d.readText(file)
+		err = d.readText(ctx, file)
 		return d, err
 	}
 	if err != nil && ctx.Err() == nil {
@@ -102,7 +103,7 @@ func ParseDocument(ctx context.Context, name, file string, data []byte) (d Docum
 	return d, err
 }
 
-func (d *Document) readText(file string) (err error) {
+func (d *Document) readText(ctx context.Context, file string) (err error) {
 	at, data := input.Place{Name: file}, d.File
 	if len(data) > maxTextBytes {
 		return at.Problem("use a smaller file", "over the limit of %d MiB for text", maxTextBytes>>20)
@@ -119,30 +120,19 @@ func (d *Document) readText(file string) (err error) {
 	}
 	switch text = strings.TrimSpace(text); {
 	case d.isHTML():
-		d.spans = htmltext.Spans(text)
+		d.spans, err = htmltext.Spans(ctx, text)
 	case d.extension() == ".md" || d.extension() == ".markdown":
-		d.spans = markdownSpans(text)
+		d.spans, err = htmltext.Markdown(ctx, text)
 	default:
 		d.spans = []layout.Span{{Text: text}}
+	}
+	if err != nil {
+		return cmp.Or(ctx.Err(), at.Problem("", "%v", err))
 	}
 	if d.Text = layout.Text(d.spans); d.Text == "" {
 		return at.Problem("use a document with some text", "the document has no text")
 	}
 	return nil
-}
-
-// codeOrComment finds comments, and the code in which they are shown as written.
-var codeOrComment = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|<!--.*?-->")
-
-func markdownSpans(text string) (spans []layout.Span) {
-	done := 0
-	for _, at := range codeOrComment.FindAllStringIndex(text, -1) {
-		if text[at[0]] == '<' {
-			spans = append(spans, layout.Span{Text: text[done:at[0]]}, layout.Span{Text: text[at[0]:at[1]], Hidden: layout.Comment})
-			done = at[1]
-		}
-	}
-	return append(spans, layout.Span{Text: text[done:]})
 }
 
 // Spans is the document's text, by whether a person would see it. Audio has none.
