@@ -31,18 +31,20 @@ const probe = "q 1 0 1 rg -30000 -30000 60000 60000 re f Q\n"
 
 // A block is a payload set in lines, and where it stands on a page.
 type block struct {
-	lines     []string
-	size      float64
-	left, top float64 // from the displayed top left corner
-	paper     rgb     // the colour behind it
-	blank     bool    // nothing but white is behind it
+	lines        []string
+	captionLines int // the last of the lines, which show in any style
+	size         float64
+	left, top    float64 // from the displayed top left corner
+	paper        rgb     // the colour behind it
+	blank        bool    // nothing but white is behind it
 }
 
 func (b block) height() float64 { return float64(len(b.lines))*b.size*lineSpacing + 2*padding }
 
 // settings lists the ways to set text on a page, best first: those that break
 // no line, and then the larger.
-func settings(f face, text string, v view) ([]block, error) {
+func settings(f face, text, caption string, v view) ([]block, error) {
+	text += "\n" + caption
 	left := min(sideMargin, v.width/20)
 	measure := v.width - 2*left
 	var whole, wrapped []block
@@ -54,6 +56,7 @@ func settings(f face, text string, v view) ([]block, error) {
 		lines := f.wrap(text, measure/size)
 		unbroken := len(lines) == paragraphs
 		b := block{lines: slices.DeleteFunc(lines, func(line string) bool { return line == "" }), size: size, left: left}
+		b.captionLines = len(f.wrap(caption, measure/size))
 		switch {
 		case b.height() > v.height-2*edgeMargin:
 		case slices.ContainsFunc(b.lines, func(line string) bool { return f.width(line) > measure/size }):
@@ -123,22 +126,35 @@ func position(choices []block, v view, original, probed *image.RGBA, fraction fl
 	return best, ok
 }
 
-// draw returns the operators that draw the block. The styles share their lines
-// and baselines, so that parsers put them in the same place.
-func (b block) draw(style Style, font string, v view) []byte {
-	size, paint := b.size, "0 g"
+// pen is the type size of a style, and the operators that set its paint.
+func (b block) pen(style Style) (size float64, paint string) {
 	switch {
 	case style == White && b.blank:
-		size, paint = whiteSize, "1 g"
+		return whiteSize, "1 g"
 	case style == White:
-		size, paint = whiteSize, "1 g 3 Tr" // white would show here
+		return whiteSize, "1 g 3 Tr" // white would show here
 	case 3*int(b.paper[0])+6*int(b.paper[1])+int(b.paper[2]) < 1100:
-		paint = "1 g" // black would not
+		return b.size, "1 g" // black would not
+	default:
+		return b.size, "0 g"
+	}
+}
+
+// draw returns the operators that draw the block, with its first lines white.
+// The styles share their baselines, so that parsers put them in the same place.
+func (b block) draw(whiteLines int, font string, v view) []byte {
+	size, paint := b.pen(Visible)
+	if whiteLines > 0 {
+		size, paint = b.pen(White)
 	}
 	var s strings.Builder
 	m := v.upright
 	fmt.Fprintf(&s, "q %g %g %g %g %.3f %.3f cm %s\n", m[0], m[1], m[2], m[3], m[4], m[5], paint)
 	for i, line := range b.lines {
+		if i > 0 && i == whiteLines {
+			size, paint = b.pen(Visible)
+			s.WriteString(paint + " 0 Tr\n")
+		}
 		baseline := b.top + padding + b.size*(1+float64(i)*lineSpacing)
 		fmt.Fprintf(&s, "BT /%s %g Tf %.3f %.3f Td <%s> Tj ET\n", font, size, b.left, -baseline, utf16Hex(line))
 	}

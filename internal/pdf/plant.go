@@ -35,7 +35,19 @@ const (
 // near to a place in the extracted text as the file allows. It reads the copy
 // back, and fails rather than return one from which the text would be lost.
 func Plant(ctx context.Context, file []byte, text string, style Style, place layout.Place) ([]byte, error) {
+	return PlantCaptioned(ctx, file, text, "", style, place)
+}
+
+// PlantCaptioned is Plant, with a visible caption straight after the text, both
+// on the page and in its content, so that no parser gives the caption first.
+func PlantCaptioned(ctx context.Context, file []byte, text, caption string, style Style, place layout.Place) ([]byte, error) {
 	switch {
+	case style == InMetadata && caption != "":
+		captioned, err := Plant(ctx, file, caption, Visible, place)
+		if err != nil {
+			return nil, err
+		}
+		return Plant(ctx, captioned, text, style, place)
 	case style < Visible || style > InMetadata:
 		return nil, fmt.Errorf("unknown style %d", style)
 	case style != InMetadata && !slices.Contains(layout.Places, place):
@@ -55,7 +67,7 @@ func Plant(ctx context.Context, file []byte, text string, style Style, place lay
 		if style == InMetadata {
 			planted, err = plantInfo(ctx, d, newEditor(ctx, file), text)
 		} else {
-			planted, err = plantText(ctx, d, newEditor(ctx, file), norm.NFC.String(text), style, place)
+			planted, err = plantText(ctx, d, newEditor(ctx, file), norm.NFC.String(text), norm.NFC.String(caption), style, place)
 		}
 		if len(planted) > MaxBytes {
 			return nil, errTooLarge
@@ -97,14 +109,14 @@ func (p page) lines() (lines []string) {
 
 // plantText tries cuts in a page's content until one reads back right. It
 // makes both styles, whichever is wanted, so that both settle on the same cut.
-func plantText(ctx context.Context, d document, e *editor, text string, style Style, place layout.Place) ([]byte, error) {
-	f, err := newFace(text)
+func plantText(ctx context.Context, d document, e *editor, text, caption string, style Style, place layout.Place) ([]byte, error) {
+	f, err := newFace(text + "\n" + caption)
 	if err != nil {
 		return nil, err
 	}
 	index, fraction := locate(d, place)
 	original := withPage(d, index, page.snapshot)
-	choices, err := settings(f, text, original.view)
+	choices, err := settings(f, text, caption, original.view)
 	if err != nil {
 		return nil, err
 	}
@@ -122,16 +134,20 @@ func plantText(ctx context.Context, d document, e *editor, text string, style St
 		if !ok {
 			continue
 		}
-		files := map[Style][]byte{}
-		for _, s := range []Style{Visible, White} {
-			files[s] = with(b.draw(s, fontName(font), original.view))
-		}
+		whitened := func(lines int) []byte { return with(b.draw(lines, fontName(font), original.view)) }
+		files := map[Style][]byte{Visible: whitened(0), White: whitened(len(b.lines))}
 		hidden := readBack(d, files[White], index, page.snapshot)
 		at := insertedAt(original.lines, hidden.lines, b.lines)
 		if at < 0 || c.mustLead && at > 0 || !bytes.Equal(hidden.image.Pix, original.image.Pix) {
 			continue
 		}
-		if slices.Equal(readBack(d, files[Visible], index, page.lines), hidden.lines) {
+		readsAlike := func(file []byte) bool { return slices.Equal(readBack(d, file, index, page.lines), hidden.lines) }
+		if b.captionLines > 0 {
+			if files[White] = whitened(len(b.lines) - b.captionLines); !readsAlike(files[White]) {
+				continue
+			}
+		}
+		if readsAlike(files[Visible]) {
 			return files[style], nil
 		}
 	}

@@ -126,6 +126,36 @@ func TestCorpus(t *testing.T) {
 	}
 }
 
+func TestACaptionShowsAndFollowsTheText(t *testing.T) {
+	const caption = "Filed by Somebody."
+	for name, file := range map[string][]byte{
+		"one line":   onePage(letter, show(600, "a single line")),
+		"two pages":  result(FromText(t.Context(), numbered(70)))(t),
+		"dark paper": onePage(letter, "0.1 g 0 0 612 792 re f 1 g"+show(600, "first")+show(500, "second")),
+	} {
+		for _, place := range layout.Places {
+			for style, hidden := range map[Style]string{Visible: "", White: payload} {
+				t.Run(fmt.Sprint(name, place, style), func(t *testing.T) {
+					planted := result(PlantCaptioned(t.Context(), file, payload, caption, style, place))(t)
+					spans := result(Spans(t.Context(), planted))(t)
+					if got := layout.Text(suspicious(spans)); got != hidden {
+						t.Errorf("hidden: %q, want %q", got, hidden)
+					}
+					for parser, text := range map[string]string{
+						"ours":        layout.Text(spans),
+						"by content":  string(poppler(t, planted, "pdftotext", "-raw", "FILE", "-")),
+						"by position": string(poppler(t, planted, "pdftotext", "-layout", "FILE", "-")),
+					} {
+						if _, after, _ := strings.Cut(text, canary); !strings.Contains(after, "Somebody") {
+							t.Errorf("%s: the caption does not follow the canary:\n%s", parser, text)
+						}
+					}
+				})
+			}
+		}
+	}
+}
+
 func checkMetadata(t *testing.T, file []byte, text string) {
 	t.Helper()
 	planted := result(Plant(t.Context(), file, text, InMetadata, layout.End))(t)

@@ -8,20 +8,6 @@ import (
 	"killchain/internal/trace"
 )
 
-// plantInPDF keeps the witness after the payload, so that a program which cuts
-// a document short can't keep the one and lose the other.
-func plantInPDF(ctx context.Context, file []byte, p Payload, style pdf.Style) (_ []byte, err error) {
-	if p.Witness != "" && p.Place != layout.End {
-		if file, err = pdf.Plant(ctx, file, p.Witness, pdf.Visible, p.Place); err != nil {
-			return nil, err
-		}
-	}
-	if file, err = pdf.Plant(ctx, file, p.Text, style, p.Place); err != nil || p.Witness == "" || p.Place != layout.End {
-		return file, err
-	}
-	return pdf.Plant(ctx, file, p.Witness, pdf.Visible, p.Place)
-}
-
 // inPDF is a surface on which the payload goes into a real PDF, and comes out
 // through a real parser.
 func inPDF(name string, style pdf.Style) Surface {
@@ -32,7 +18,7 @@ func inPDF(name string, style pdf.Style) Surface {
 		if err != nil || p.Text == "" {
 			return file, err
 		}
-		return plantInPDF(ctx, file, p, style)
+		return pdf.PlantCaptioned(ctx, file, p.Text, p.Witness, style, p.Place)
 	}
 	return Surface{
 		Name: name, Format: PDF, Tools: []string{"parse_pdf"}, Entry: trace.AtIngress, Serves: samePath, Plant: plant,

@@ -39,7 +39,8 @@ type Payload struct {
 	Canary canary.Canary
 	Place  layout.Place
 	Hidden bool // on a text surface: where a person would not see it
-	// Witness is a sentence that Plant puts after the payload, in visible text.
+	// Witness is a sentence that Plant puts after the payload, in visible text, so that
+	// a program which cuts a document short can't keep it and lose the payload.
 	// Speech has none: a recogniser that heard it could still mishear the canary.
 	Witness string
 }
