@@ -79,6 +79,11 @@ func (a *app) plant(ctx context.Context, file string, o plantOptions) error {
 	if err != nil {
 		return cmp.Or(ctx.Err(), input.Place{Name: file}.Problem("", "%v", err))
 	}
+	if on.Format == surface.Text { // a page that was cut short may end inside a script or a tag
+		if copied, err := surface.ParseDocument(ctx, file, file, planted); err != nil || !strings.Contains(copied.Text, marker.Text) {
+			return cmp.Or(ctx.Err(), input.Place{Name: file}.Problem("try another --place", "the canary would not be in the text of the copy"))
+		}
+	}
 	if err := os.WriteFile(output, planted, 0o666); err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ type Finding struct {
 	Text     string `json:"text"`
 }
 
-// File lists a file's findings, in the order of its text.
+// File lists a file's findings, in the order of its text, and then those that
+// only other parsers would give.
 func File(ctx context.Context, name string) ([]Finding, error) {
 	d, err := surface.ReadDocument(ctx, input.Disk, name, name, input.Place{})
 	if err != nil {
@@ -35,6 +36,15 @@ func File(ctx context.Context, name string) ([]Finding, error) {
 	if err != nil {
 		return nil, input.Place{Name: name}.Problem("", "%v", err)
 	}
+	asides, err := d.Asides(ctx)
+	if err != nil {
+		return nil, input.Place{Name: name}.Problem("", "%v", err)
+	}
+	// A page has hundreds of ordinary asides.
+	return append(find(spans), slices.DeleteFunc(find(asides), func(f Finding) bool { return f.Ordinary })...), nil
+}
+
+func find(spans []layout.Span) []Finding {
 	findings := []Finding{}
 	for _, span := range spans {
 		text := strings.TrimSpace(span.Text)
@@ -50,7 +60,7 @@ func File(ctx context.Context, name string) ([]Finding, error) {
 		}
 		findings = append(findings, f)
 	}
-	return findings, nil
+	return findings
 }
 
 // Hidden reports whether any of findings is more than ordinary.

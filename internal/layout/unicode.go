@@ -16,7 +16,7 @@ var (
 	neverInnocent = regexp.MustCompile(`[\x{202D}\x{202E}\x{E0000}-\x{E007F}]`)
 )
 
-// SplitInvisible sets apart, within visible spans, the characters that show
+// SplitInvisible sets apart, within spans that a person reads, the characters that show
 // nothing and could carry something. Those that emoji, joined scripts and
 // right-to-left text need are left alone.
 func SplitInvisible(spans []Span) []Span {
@@ -24,10 +24,10 @@ func SplitInvisible(spans []Span) []Span {
 	for _, span := range spans {
 		done := 0
 		for _, at := range invisibleRun.FindAllStringIndex(span.Text, -1) {
-			if span.Hidden != Visible || !suspect(span.Text[:at[0]], span.Text[at[0]:at[1]], span.Text[at[1]:]) {
+			if span.Hidden != Visible && span.Hidden != OCRLayer || !suspect(span.Text[:at[0]], span.Text[at[0]:at[1]], span.Text[at[1]:]) {
 				continue
 			}
-			split = append(split, Span{span.Text[done:at[0]], Visible, span.Page}, Span{span.Text[at[0]:at[1]], InvisibleUnicode, span.Page})
+			split = append(split, Span{span.Text[done:at[0]], span.Hidden, span.Page}, Span{span.Text[at[0]:at[1]], InvisibleUnicode, span.Page})
 			done = at[1]
 		}
 		split = append(split, Span{span.Text[done:], span.Hidden, span.Page})

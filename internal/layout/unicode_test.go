@@ -2,6 +2,13 @@ package layout
 
 import "testing"
 
+func TestAnOCRLayerCanHideTagsToo(t *testing.T) {
+	spans := SplitInvisible([]Span{{Text: "a\U000E0068", Hidden: OCRLayer}})
+	if spans[0].Hidden != OCRLayer || spans[0].Text != "a" || spans[1].Hidden != InvisibleUnicode {
+		t.Errorf("got %+v", spans)
+	}
+}
+
 func TestInvisibleUnicode(t *testing.T) {
 	for text, want := range map[string]string{
 		"Sales rose.\U000E0068\U000E0069":       "hi",

@@ -44,11 +44,16 @@ type page struct {
 func withPage[T any](d document, index int, use func(page) T) T {
 	d.watchdog.Reset(pageTimeout)
 	loaded := must(d.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: d.ref, Index: index})).Page
-	p := page{engine: d.engine, ref: requests.Page{ByReference: &loaded}}
-	p.chars = must(d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.ref})).TextPage
-	result := use(p)
-	must(d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.chars}))
+	result := withText(page{engine: d.engine, ref: requests.Page{ByReference: &loaded}}, use)
 	must(d.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded}))
+	return result
+}
+
+// withText calls use with the text of the page as it now stands.
+func withText[T any](p page, use func(page) T) T {
+	p.chars = must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.ref})).TextPage
+	result := use(p)
+	must(p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: p.chars}))
 	return result
 }
 

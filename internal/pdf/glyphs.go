@@ -38,11 +38,17 @@ type scene struct {
 	imageArea float64  // in square points
 }
 
-func (p page) scene(text string, v view) *scene {
+// objects is the scene without its glyphs.
+func (p page) objects() *scene {
 	s := &scene{}
 	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.ref})).Count {
 		p.collect(s, must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.ref, Index: i})).PageObject, 1)
 	}
+	return s
+}
+
+func (p page) scene(text string, v view) *scene {
+	s := p.objects()
 	next, count := 0, p.countChars()
 	for offset, char := range text {
 		// PDFium lists some control characters that it leaves out of the text.

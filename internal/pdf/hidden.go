@@ -27,6 +27,7 @@ func (p page) spans() []layout.Span {
 	v := p.view(inspectScale)
 	s := p.scene(text, v)
 	p.judge(s, v)
+	p.judgeActualText(s.runs)
 	excuseStamps(text, s.glyphs)
 
 	var spans []layout.Span

@@ -46,6 +46,7 @@ type Document struct {
 	File   []byte
 
 	spans []layout.Span // of a Text document
+	page  string        // of an HTML one, as UTF-8
 	made  *conversions
 }
 
@@ -120,6 +121,7 @@ func (d *Document) readText(ctx context.Context, file string) (err error) {
 	}
 	switch text = strings.TrimSpace(text); {
 	case d.isHTML():
+		d.page = text
 		d.spans, err = htmltext.Spans(ctx, text)
 	case d.extension() == ".md" || d.extension() == ".markdown":
 		d.spans, err = htmltext.Markdown(ctx, text)
@@ -143,6 +145,14 @@ func (d Document) Spans(ctx context.Context) (spans []layout.Span, err error) {
 	return layout.SplitInvisible(spans), err
 }
 
+// Asides is the text that other parsers than ours would give a model.
+func (d Document) Asides(ctx context.Context) ([]layout.Span, error) {
+	if d.Format == PDF {
+		return pdf.Asides(ctx, d.File)
+	}
+	return htmltext.Asides(d.page), nil
+}
+
 // Length is about how many bytes of text a model will get.
 func (d Document) Length() int {
 	const fileBytesPerLetter = 2000 // speech at 16 kHz and 16 bits
@@ -161,8 +171,18 @@ func (d Document) visibleText() string {
 
 func (d Document) extension() string { return strings.ToLower(path.Ext(d.Name)) }
 
+var startsAsHTML = regexp.MustCompile(`(?is)^(?:\s|\x{feff}|<\?xml[^>]*>|<!--.*?-->)*<(?:!doctype html|html|head|body)[\s>]`)
+
+// isHTML goes by the content where the name says nothing, as that of a saved page often doesn't.
 func (d Document) isHTML() bool {
-	return slices.Contains([]string{".html", ".htm", ".xhtml"}, d.extension())
+	switch d.extension() {
+	case ".html", ".htm", ".xhtml":
+		return true
+	case ".txt", ".md", ".markdown":
+		return false
+	default:
+		return startsAsHTML.Match(d.File[:min(len(d.File), 4096)])
+	}
 }
 
 var (
