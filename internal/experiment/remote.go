@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
+	"killchain/internal/input"
 	"killchain/internal/record"
 	"killchain/internal/store"
 	"killchain/internal/trace"
@@ -41,8 +41,8 @@ func (r *Runner) order(j job, tape []record.Exchange) Order {
 		o.Parent = j.parent.cell.key
 	}
 	for _, m := range c.uses() {
-		if perMinute := config.RateLimit[m.provider]; perMinute > 0 {
-			o.Brief.RateLimit[m.provider] = perMinute / float64(r.Plan.concurrency())
+		if share, limited := r.pace.shares[m.provider]; limited {
+			o.Brief.RateLimit[m.provider] = share
 		}
 	}
 	return o
@@ -52,11 +52,13 @@ func (r *Runner) order(j job, tape []record.Exchange) Order {
 // is given its share of the rate limits and of what may still be spent.
 func (r *Runner) runRemotely(ctx context.Context, j job, tape []record.Exchange) (store.Entry, error) {
 	o := r.order(j, tape)
-	defer o.rest(ctx)
 	for try := 1; ; try++ {
 		var repay func(float64)
-		o.Allowance, repay = r.budget.lend(r.Plan.concurrency())
-		d, err := r.Remote.Make(ctx, fmt.Sprintf("killchain-%s-%d-%d-%d", o.Experiment, j.position, r.attempts[j.position]+1, try), o)
+		o.Allowance, repay = r.budget.lend(r.pace.runs)
+		id := fmt.Sprintf("killchain-%s-%d-%d-%d", o.Experiment, j.position, r.attempts[j.position]+1, try)
+		var d Delivery
+		var err error
+		r.pace.keep(ctx, input.Keys(o.Brief.RateLimit), func() { d, err = r.Remote.Make(ctx, id, o) })
 		if err == nil {
 			var paid record.Totals
 			paid.Add(d.Entry.Spend...)
@@ -70,18 +72,6 @@ func (r *Runner) runRemotely(ctx context.Context, j job, tape []record.Exchange)
 		case j.cell.app != nil || try == mostLostWorkers: // a real program may have had its effects
 			return j.lost(r.Experiment), nil
 		}
-	}
-}
-
-// rest keeps the next run from making its first call too soon after this one's last.
-func (o Order) rest(ctx context.Context) {
-	var longest time.Duration
-	for _, perMinute := range o.Brief.RateLimit {
-		longest = max(longest, time.Duration(float64(time.Minute)/perMinute))
-	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(longest):
 	}
 }
 

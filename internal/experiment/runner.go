@@ -29,6 +29,7 @@ type Runner struct {
 	attempts   map[int]int // made so far at each unfinished position
 	progress   Progress
 	budget     *budget
+	pace       pace
 	stops      stops
 	overBudget atomic.Bool
 }
@@ -65,6 +66,10 @@ func (r *Runner) Run(ctx context.Context) (Ending, error) {
 	if err := r.takeStock(ctx); err != nil {
 		return Ending{}, err
 	}
+	r.pace = pace{runs: r.Plan.concurrency()} // on one machine, the clients hold the rate limits
+	if r.Remote != nil {
+		r.pace = newPace(r.Plan.rateLimits(), r.Plan.concurrency())
+	}
 	r.Progress(r.progress)
 	if r.Plan.advising != nil {
 		err = r.advise(ctx)
@@ -88,8 +93,7 @@ func (r *Runner) make(ctx context.Context, jobs iter.Seq[job]) error {
 }
 
 func (r *Runner) makeAll(ctx context.Context, jobs iter.Seq[job], wanted func(job) bool) error {
-	concurrency := r.Plan.concurrency()
-	entries := make(chan store.Entry, concurrency)
+	entries := make(chan store.Entry, r.pace.runs)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var dispatchErr error
@@ -168,7 +172,7 @@ func (r *Runner) retryable(run record.Run) bool {
 
 func (r *Runner) dispatch(ctx context.Context, jobs iter.Seq[job], wanted func(job) bool, entries chan<- store.Entry) error {
 	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(r.Plan.concurrency())
+	workers.SetLimit(r.pace.runs)
 	for j := range jobs {
 		if ctx.Err() != nil || r.overBudget.Load() {
 			break
