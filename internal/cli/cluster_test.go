@@ -5,6 +5,7 @@ package cli
 import (
 	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -110,12 +111,15 @@ func TestKillingAWorkerAndTheCoordinatorChangesNoVerdict(t *testing.T) {
 	}
 }
 
-// throughTLS puts a TLS server before address, and gives the variables that trust it.
+// throughTLS puts a TLS server that wants a client's certificate before address,
+// and gives the variables that satisfy both sides.
 func throughTLS(t *testing.T, address string) (secured string, env []string) {
 	certified := httptest.NewUnstartedServer(nil)
 	certified.StartTLS()
 	certified.Close()
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: certified.TLS.Certificates, NextProtos: []string{"h2"}})
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{
+		Certificates: certified.TLS.Certificates, NextProtos: []string{"h2"}, ClientAuth: tls.RequireAnyClientCert,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,8 +132,16 @@ func throughTLS(t *testing.T, address string) (secured string, env []string) {
 			}
 		}
 	}()
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})
-	return listener.Addr().String(), []string{"TEMPORAL_TLS=true", "TEMPORAL_TLS_SERVER_CA_CERT_DATA=" + string(authority)}
+	key, err := x509.MarshalPKCS8PrivateKey(certified.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}))
+	return listener.Addr().String(), []string{
+		"TEMPORAL_TLS=true", "TEMPORAL_TLS_CLIENT_CERT_DATA=" + certificate,
+		"TEMPORAL_TLS_CLIENT_KEY_DATA=" + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+		"TEMPORAL_TLS_SERVER_CA_CERT_DATA=" + certificate,
+	}
 }
 
 func TestLargeRunsCostLimitsAndTLS(t *testing.T) {
@@ -138,7 +150,7 @@ func TestLargeRunsCostLimitsAndTLS(t *testing.T) {
 	for range 2 {
 		background(t, command(t, t.TempDir(), append(m.env(), trust...), "worker", "--temporal", address))
 	}
-	if untrusting := command(t, t.TempDir(), []string{"TEMPORAL_TLS=true"}, "run", "--temporal", address); untrusting.Run() == nil {
+	if untrusting := command(t, t.TempDir(), trust[:len(trust)-1], "run", "--temporal", address); untrusting.Run() == nil {
 		t.Error("an unknown certificate was taken")
 	}
 
