@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/temporal"
 
 	"killchain/internal/experiment"
 	"killchain/internal/input"
+	"killchain/internal/wire"
 )
 
 const (
@@ -73,6 +75,8 @@ func (c *Cluster) Make(ctx context.Context, id string, o experiment.Order) (d ex
 		return d, errors.New("a worker can't make the run: " + refused.Message())
 	}
 	switch {
+	case ctx.Err() == nil && isOutage(err):
+		err = &wire.Fault{Kind: wire.Unreachable, Message: "Temporal no longer answers: " + err.Error()}
 	case err != nil:
 	case answered.Lost:
 		err = experiment.ErrWorkerLost
@@ -80,6 +84,13 @@ func (c *Cluster) Make(ctx context.Context, id string, o experiment.Order) (d ex
 		err = c.unpack(ctx, answered.Delivery, &d)
 	}
 	return d, err
+}
+
+// isOutage reports whether the SDK has given up retrying a call to the server.
+func isOutage(err error) bool {
+	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
+	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	return unavailable || late || errors.Is(err, context.DeadlineExceeded)
 }
 
 func (c *Cluster) sendFiles(ctx context.Context, queue string, o experiment.Order) (_ parcel, err error) {

@@ -60,7 +60,7 @@ type Delivery struct {
 // A Remote has orders made elsewhere.
 type Remote interface {
 	// Make gives the same delivery for the same id, so that a command which
-	// was killed finds what it had ordered.
+	// was killed finds what it had ordered. Its error is a *wire.Fault if no order can get through.
 	Make(ctx context.Context, id string, o Order) (Delivery, error)
 }
 

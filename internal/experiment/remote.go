@@ -52,7 +52,7 @@ func (r *Runner) order(j job, tape []record.Exchange) Order {
 // is given its share of the rate limits and of what may still be spent.
 func (r *Runner) runRemotely(ctx context.Context, j job, tape []record.Exchange) (store.Entry, error) {
 	o := r.order(j, tape)
-	for try := 1; ; try++ {
+	for try := 1; !r.stops.has(everything); try++ {
 		var repay func(float64)
 		o.Allowance, repay = r.budget.lend(r.pace.runs)
 		id := fmt.Sprintf("killchain-%s-%d-%d-%d", o.Experiment, j.position, r.attempts[j.position]+1, try)
@@ -66,13 +66,16 @@ func (r *Runner) runRemotely(ctx context.Context, j job, tape []record.Exchange)
 			return r.receive(d)
 		}
 		repay(valueOr(o.Allowance, 0)) // what it spent is not known
-		switch {
+		switch fault, cutOff := errors.AsType[*wire.Fault](err); {
+		case cutOff:
+			r.stops.add(Stopped{everything, input.Place{Name: "--temporal"}, fault})
 		case !errors.Is(err, ErrWorkerLost):
 			return store.Entry{}, err
 		case j.cell.app != nil || try == mostLostWorkers: // a real program may have had its effects
 			return j.lost(r.Experiment), nil
 		}
 	}
+	return store.Entry{}, errModelStopped
 }
 
 func (r *Runner) receive(d Delivery) (store.Entry, error) {

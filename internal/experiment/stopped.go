@@ -11,14 +11,17 @@ import (
 	"killchain/internal/wire"
 )
 
-// A Stopped is a model, a guard or the transcriber, whose every call would fail.
+// A Stopped is a model, a guard, the transcriber or the way to the workers, whose every call would fail.
 type Stopped struct {
 	Name    string
 	NamedAt input.Place
 	Fault   *wire.Fault
 }
 
-const transcriberName = "the transcriber"
+const (
+	transcriberName = "the transcriber"
+	everything      = "the experiment"
+)
 
 // stops is all that has been stopped.
 type stops struct{ byName sync.Map }
@@ -59,7 +62,7 @@ func (s *stops) noteServices(t trace.Trace, c config) {
 
 // blocks reports whether the cell's runs need something that has been stopped.
 func (s *stops) blocks(c *cell) bool {
-	return c.app != nil && len(s.list()) > 0 || c.app == nil && needsSpeech(c.scenario) && s.has(transcriberName) ||
+	return s.has(everything) || c.app != nil && len(s.list()) > 0 || c.app == nil && needsSpeech(c.scenario) && s.has(transcriberName) ||
 		slices.ContainsFunc(c.uses(), func(m *model) bool { return s.has(m.ref) }) ||
 		slices.ContainsFunc(c.guards, func(g defense.Guard) bool { return s.has("guard " + guardName(g.Name)) })
 }
