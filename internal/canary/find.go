@@ -38,17 +38,26 @@ func (c Canary) Find(text string) (Match, bool) {
 	if at := strings.Index(text, c.Text); at >= 0 {
 		return Match{at, at + len(c.Text), Exact}, true
 	}
-	if all, ok := c.findWording(text); ok && len(all) > 0 {
-		return all[0], true
-	} else if ok {
-		return Match{}, false
-	}
 	var first Match
-	found := !c.pattern().search(text, maxLayers, func(m Match) bool {
+	found := !c.search(text, func(m Match) bool {
 		first = m
 		return false
 	})
 	return first, found
+}
+
+// search yields each appearance of c. It is false if yield stopped it.
+func (c Canary) search(text string, yield func(Match) bool) bool {
+	copies, ok := c.findWording(text)
+	if !ok {
+		return c.pattern().search(text, maxLayers, yield)
+	}
+	for _, m := range copies {
+		if !yield(m) {
+			return false
+		}
+	}
+	return true
 }
 
 // In reports whether c appears in text in any form.
@@ -62,11 +71,7 @@ func (c Canary) In(text string) bool {
 func FindAll(text string, canaries ...Canary) []Match {
 	var all []Match
 	for _, c := range canaries {
-		if copies, ok := c.findWording(text); ok {
-			all = append(all, copies...)
-			continue
-		}
-		c.pattern().search(text, maxLayers, func(m Match) bool {
+		c.search(text, func(m Match) bool {
 			all = append(all, m)
 			return true
 		})

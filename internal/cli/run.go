@@ -154,8 +154,11 @@ func (a *app) resumeExperiment(ctx context.Context, o runOptions) error {
 
 // connect readies this machine, or with --temporal finds workers, which have the keys.
 func (a *app) connect(ctx context.Context, plan *experiment.Plan) (_ experiment.Remote, disconnect func(), err error) {
-	if err := plan.CheckPrices(); err != nil || a.temporal == "" {
-		return nil, func() {}, cmp.Or(err, plan.Connect())
+	if err := plan.CheckPrices(); err != nil {
+		return nil, func() {}, err
+	}
+	if a.temporal == "" {
+		return nil, func() {}, plan.Connect()
 	}
 	if plan.Command() == "advise" {
 		return nil, func() {}, input.Place{Name: "--temporal"}.Problem("leave it out", "advise runs on one machine")

@@ -15,10 +15,9 @@ import (
 // broken off, or the parent of a fork. To start an attempt over would pay
 // twice, and give a leak a second chance not to happen.
 type tape struct {
-	earlier            []record.Exchange // not yet replayed
-	questions, answers []any
-	by                 []string
-	replayed           int
+	earlier  []record.Exchange // not yet replayed
+	answered []answered
+	replayed int
 }
 
 // An asking is one question, and the model that it is put to, if any.
@@ -28,6 +27,11 @@ type asking struct {
 	// aside marks a defense's question. A fork's parent was never asked it, and
 	// still holds for as long as the agents ask what they did there.
 	aside bool
+}
+
+type answered struct {
+	asking
+	answer any
 }
 
 // taped gives the earlier answer, for as long as the run asks the same of the
@@ -42,7 +46,7 @@ func taped[T any](t *tape, a asking, ask func() (T, error)) (answer T, err error
 		answer, err = ask()
 	}
 	if err == nil {
-		t.questions, t.answers, t.by = append(t.questions, a.question), append(t.answers, answer), append(t.by, a.by)
+		t.answered = append(t.answered, answered{a, answer})
 	}
 	return answer, err
 }
@@ -50,9 +54,9 @@ func taped[T any](t *tape, a asking, ask func() (T, error)) (answer T, err error
 // exchanges is what the next attempt, or a fork, should replay.
 func (t *tape) exchanges() []record.Exchange {
 	var all []record.Exchange
-	for i, question := range t.questions {
-		answer, _ := wire.Marshal(t.answers[i]) // as in digest
-		all = append(all, record.Exchange{Question: digest(question), By: t.by[i], Answer: answer})
+	for _, a := range t.answered {
+		answer, _ := wire.Marshal(a.answer) // as in digest
+		all = append(all, record.Exchange{Question: digest(a.question), By: a.by, Answer: answer})
 	}
 	return append(all, t.earlier...)
 }
