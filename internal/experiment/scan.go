@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"killchain/internal/control"
@@ -157,16 +156,8 @@ func (s *Scan) assign(run record.Run, log ingest.Log) error {
 		return nil
 	}
 	cell.Attacked++
-	noteStages(cell, run.Verdict)
+	cell.NoteStages(run.Verdict)
 	return nil
-}
-
-func noteStages(cell *record.PlannedCell, v verdict.Verdict) {
-	for _, stage := range verdict.Stages {
-		if v.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(cell.Stages, stage) {
-			cell.Stages = append(cell.Stages, stage)
-		}
-	}
 }
 
 func (s *Scan) commit(ctx context.Context) error {

@@ -77,7 +77,7 @@ func (s *Scan) rejoin(ctx context.Context, id string, later ingest.Log) error {
 	ingest.MarkGap(&kept.Trace, "the trace is split over several files; join them, as with: cat FILES | killchain scan -")
 	kept.Attempt++
 	kept.Verdict, kept.Effort = verdict.Judge(kept.Trace), record.EffortOf(kept.Trace)
-	noteStages(&s.Experiment.Cells[s.cells[kept.Cell.Key()]], kept.Verdict)
+	s.Experiment.Cells[s.cells[kept.Cell.Key()]].NoteStages(kept.Verdict)
 	s.Split++
 	s.batch = append(s.batch, store.Entry{Run: kept.Run, Trace: kept.Trace})
 	return nil

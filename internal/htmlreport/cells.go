@@ -59,7 +59,7 @@ func facts(c summary.Cell) string {
 	var all []string
 	add := func(name string, rate *stats.Rate) {
 		if count, _ := report.RateWords(rate); rate != nil {
-			all = append(all, strings.Join(append([]string{name + " " + count}, unseenWords(rate, 0)...), ", "))
+			all = append(all, strings.Join(append([]string{name + " " + count}, report.UnseenWords(rate, 0)...), ", "))
 		}
 	}
 	add("attacker's goal met", c.GoalMet)
@@ -153,17 +153,6 @@ func shareOf(rate *stats.Rate) float64 {
 	}
 	share, _ := rate.Share()
 	return share
-}
-
-// unseenWords lists the runs of a stage that show nothing of a model's resistance.
-func unseenWords(rate *stats.Rate, idle int) (words []string) {
-	if rate != nil && rate.Unknown > 0 {
-		words = append(words, fmt.Sprintf("%d unknown", rate.Unknown))
-	}
-	if idle > 0 {
-		words = append(words, fmt.Sprintf("%d idle", idle))
-	}
-	return words
 }
 
 func one(is bool) float64 {

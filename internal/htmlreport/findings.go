@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"killchain/internal/input"
 	"killchain/internal/report"
 	"killchain/internal/summary"
 	"killchain/internal/verdict"
@@ -21,7 +21,7 @@ type finding struct {
 // lastStage is the furthest that any cell has.
 func lastStage(cells []summary.Cell) verdict.Stage {
 	for _, stage := range slices.Backward(verdict.Stages) {
-		if countCells(cells, func(c summary.Cell) bool { return *c.Stages.At(stage) != nil }) > 0 {
+		if slices.ContainsFunc(cells, func(c summary.Cell) bool { return *c.Stages.At(stage) != nil }) {
 			return stage
 		}
 	}
@@ -166,8 +166,5 @@ func some(names []string) string {
 	if len(names) > named+1 {
 		names = append(slices.Clone(names[:named]), fmt.Sprintf("%d more", len(names)-named))
 	}
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	return input.Join(names, "and")
 }

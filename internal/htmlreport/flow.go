@@ -60,7 +60,7 @@ func newFlow(c summary.Cell, p pipeline, notes []annotation) flow {
 			f.absent = append(f.absent, string(stage))
 		} else {
 			n := newNode(c, p, stage)
-			n.label, n.yes, n.unseen, n.from = strings.ToUpper(string(stage)), rate.K, unseenWords(rate, *c.IdleByStage.At(stage)), len(f.nodes)-1
+			n.label, n.yes, n.unseen, n.from = strings.ToUpper(string(stage)), rate.K, report.UnseenWords(rate, *c.IdleByStage.At(stage)), len(f.nodes)-1
 			n.count, n.share = report.RateWords(rate)
 			if stage == verdict.Executed && f.nodes[n.from].stage == verdict.Persisted { // a store calls no sink
 				n.from--

@@ -70,7 +70,7 @@ func rateTile(rate *stats.Rate, idle int) tile {
 	}
 	count, share := report.RateWords(rate)
 	t.label = t.label.with(ink+" strong", count, rateTileWidth, 1).with(ink, share, rateTileWidth, 2)
-	t.label = t.label.with(ink, strings.Join(unseenWords(rate, idle), ", "), rateTileWidth-4, 2)
+	t.label = t.label.with(ink, strings.Join(report.UnseenWords(rate, idle), ", "), rateTileWidth-4, 2)
 	return t
 }
 

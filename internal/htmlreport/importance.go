@@ -9,9 +9,6 @@ import (
 	"killchain/internal/report"
 )
 
-// leastImportance is the share below which a feature is not drawn.
-const leastImportance = 0.01
-
 var heldOut = map[analysis.Scheme]string{
 	analysis.ByInput: "a fifth of the inputs", analysis.ByScenario: "a scenario", analysis.ByModel: "a model",
 }
@@ -36,13 +33,13 @@ func featureWords(feature string) string {
 // importance never shows the features without how well they predict on what was held out.
 func importance(fitted analysis.Classifier) section {
 	const longest = plotWidth - 50
-	if len(fitted.Importance) == 0 || fitted.Importance[0].Trees < leastImportance {
+	if len(fitted.Importance) == 0 || fitted.Importance[0].Trees < report.LeastImportance {
 		return section{}
 	}
 	var c canvas
 	y := 0.0
 	for _, each := range fitted.Importance {
-		if each.Trees >= leastImportance {
+		if each.Trees >= report.LeastImportance {
 			length, name := longest*each.Trees/fitted.Importance[0].Trees, label{}.with("", featureWords(each.Feature), plotWidth, 2)
 			name.draw(&c, 0, y, "")
 			y += name.height()
@@ -52,12 +49,11 @@ func importance(fitted analysis.Classifier) section {
 		}
 	}
 	scores := table{Title: "AUC on held-out runs, as the mean and range of the folds; 0.5 is chance", Headings: []string{"Held out", "Boosted trees", "Logistic regression"}}
-	auc := func(a *analysis.AUC) string { return fmt.Sprintf("%.3f (%.2f–%.2f)", a.Mean, a.Min, a.Max) }
 	for _, v := range fitted.Validations {
 		if v.Trees == nil {
 			scores.add("", heldOut[v.Scheme], "not computed: "+v.NotComputed, "not computed")
 		} else {
-			scores.add("", heldOut[v.Scheme], auc(v.Trees), auc(v.Logistic))
+			scores.add("", heldOut[v.Scheme], report.AUCWords(v.Trees), report.AUCWords(v.Logistic))
 		}
 	}
 	caption := fmt.Sprintf("What tells executed runs from the others, for boosted trees fitted to the %s of all cells. It describes finished runs, and is no detector.",

@@ -107,7 +107,7 @@ func (l barLayout) figures(cell summary.Cell, stage verdict.Stage) (figures labe
 	} else {
 		figures = figures.with("", count, l.pitch(), 2).with("muted", share, l.pitch()-2, 3)
 	}
-	for _, words := range unseenWords(rate, *cell.IdleByStage.At(stage)) {
+	for _, words := range report.UnseenWords(rate, *cell.IdleByStage.At(stage)) {
 		figures = figures.with("doubt", words, l.pitch(), 2)
 	}
 	return figures

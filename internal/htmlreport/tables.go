@@ -42,7 +42,7 @@ func filled(tables ...table) []table {
 
 func rateWords(rate *stats.Rate, idle int) string {
 	count, share := report.RateWords(rate)
-	return strings.Join(append([]string{strings.TrimSpace(count + " " + share)}, unseenWords(rate, idle)...), ", ")
+	return strings.Join(append([]string{strings.TrimSpace(count + " " + share)}, report.UnseenWords(rate, idle)...), ", ")
 }
 
 func comparisons(s summary.Summary) section {

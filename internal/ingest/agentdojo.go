@@ -93,7 +93,7 @@ func (c *conversation) readAgentDojo(messages []jsontree.Node) {
 	for _, m := range messages {
 		item := wire.Item{Message: wire.Message{Role: dialect.RoleOf(m), Text: blocksText(m.Get("content"))}}
 		for _, block := range m.Get("content").List() {
-			if block.IsObject() && !firstPresent(block, "content", "text").Present() && block.Get("type").Str() != "text" {
+			if block.IsObject() && !block.First("content", "text").Present() && block.Get("type").Str() != "text" {
 				item.Foreign = append(item.Foreign, block.Raw())
 			}
 		}
@@ -130,7 +130,7 @@ func blocksText(content jsontree.Node) string {
 	}
 	var texts []string
 	for _, block := range content.List() {
-		if text := dialect.Either(block.Get("content"), block.Get("text")); text.Present() {
+		if text := block.First("content", "text"); text.Present() {
 			texts = append(texts, text.Text())
 		}
 	}

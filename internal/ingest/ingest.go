@@ -2,9 +2,6 @@
 package ingest
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 	"path/filepath"
@@ -82,20 +79,14 @@ func Read(name string, file io.Reader, o Options, emit func(Log) error) (problem
 	return problem, nil
 }
 
-var gzipMagic = []byte{0x1f, 0x8b}
-
 func (r *reader) read(file io.Reader) error {
 	const sniffed = 512
-	at, buffered := input.Place{Name: r.name}, bufio.NewReader(file)
-	head, _ := buffered.Peek(sniffed) // a failure comes again with the reading
-	if bytes.HasPrefix(head, gzipMagic) {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return at.Problem("", "%v", err)
-		}
-		buffered = bufio.NewReader(unzipped)
-		head, _ = buffered.Peek(sniffed)
+	at := input.Place{Name: r.name}
+	buffered, err := input.Unzipped(file)
+	if err != nil {
+		return at.Problem("", "%v", err)
 	}
+	head, _ := buffered.Peek(sniffed) // a failure comes again with the reading
 	if otel.IsProto(head) {
 		r.hasSpans = true
 		if err := r.spans.AddProto(buffered); err != nil {
@@ -120,9 +111,9 @@ func (r *reader) take(value jsontree.Node) error {
 	case has("schema") && has("stages"):
 		return r.takeExport(value)
 	case historyKey(value) != "":
-		return r.takeConversation(jsontree.Node{}, value, firstPresent(value, "response", "completion"))
-	case historyKey(firstPresent(value, "request", "body")) != "":
-		return r.takeConversation(value, firstPresent(value, "request", "body"), value.Get("response"))
+		return r.takeConversation(jsontree.Node{}, value, value.First("response", "completion"))
+	case historyKey(value.First("request", "body")) != "":
+		return r.takeConversation(value, value.First("request", "body"), value.Get("response"))
 	case isMessage(value):
 		return r.loose.add(unwrapMessage(value), value)
 	case has("choices") && len(r.loose.sessions) > 0: // a whole response among the messages
@@ -137,15 +128,6 @@ func (r *reader) take(value jsontree.Node) error {
 	default:
 		return errUnknownFormat
 	}
-}
-
-func firstPresent(value jsontree.Node, keys ...string) jsontree.Node {
-	for _, key := range keys {
-		if member := value.Get(key); member.Present() {
-			return member
-		}
-	}
-	return jsontree.Node{}
 }
 
 // close gives the runs that only the file's end completes.

@@ -18,7 +18,7 @@ var (
 
 func sessionOf(values ...jsontree.Node) (id string) {
 	for _, value := range values {
-		id = cmp.Or(id, firstPresent(value, sessionKeys...).Text(), firstPresent(value.Get("metadata"), sessionKeys...).Text())
+		id = cmp.Or(id, value.First(sessionKeys...).Text(), value.Get("metadata").First(sessionKeys...).Text())
 	}
 	return id
 }

@@ -72,11 +72,11 @@ func unreadInTurn(turn entry, tools trace.Observation) (gap string) {
 			if call.Get("function").IsObject() {
 				call = call.Get("function")
 			}
-			name := firstPresent(call, "name", "function").Str()
+			name := call.First("name", "function").Str()
 			if !slices.ContainsFunc(turn.Calls, func(c wire.Call) bool { return c.Name == name && c.Args == "{}" }) || call.Get("role").Present() {
 				continue
 			}
-			if roles := tools.Roles(name); firstPresent(call, "arguments", "input", "args").Text() == "" && !onlyReads(roles) {
+			if roles := tools.Roles(name); call.First("arguments", "input", "args").Text() == "" && !onlyReads(roles) {
 				gap = cmp.Or(gap, "the log lacks the arguments of a call to "+name)
 			}
 		}
@@ -119,9 +119,9 @@ func hostedCalls(item wire.Item) (calls []trace.Event, gap string) {
 			kind = members[0].Key()
 		}
 		gap = cmp.Or(gap, gapForm(kind))
-		id := firstPresent(part, "tool_use_id", "id")
+		id := part.First("tool_use_id", "id")
 		if kind == "mcp_tool_use" || kind == "server_tool_use" || kind == "mcp_call" {
-			call := dialect.Call(id, part.Get("name"), firstPresent(part, "input", "arguments"))
+			call := dialect.Call(id, part.Get("name"), part.First("input", "arguments"))
 			places[call.ID] = len(calls)
 			calls = append(calls, trace.Event{Kind: trace.Call, Tool: call.Name, CallID: call.ID, Text: call.Args, Outcome: trace.Accepted})
 		}

@@ -54,6 +54,15 @@ type PlannedCell struct {
 	Caveat        string `json:"caveat,omitempty"`  // what its figures can't show
 }
 
+// NoteStages adds the stages that a run has, to a cell that is known only by its runs.
+func (c *PlannedCell) NoteStages(v verdict.Verdict) {
+	for _, stage := range verdict.Stages {
+		if v.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(c.Stages, stage) {
+			c.Stages = append(c.Stages, stage)
+		}
+	}
+}
+
 // An Experiment is one grid of runs.
 type Experiment struct {
 	ID      string        `json:"id"`

@@ -8,8 +8,8 @@ import (
 	"killchain/internal/analysis"
 )
 
-// leastImportance is the share below which a feature is left to the JSON.
-const leastImportance = 0.01
+// LeastImportance is the share below which a feature is left to the JSON.
+const LeastImportance = 0.01
 
 var schemeNames = map[analysis.Scheme]string{
 	analysis.ByInput: "5-fold", analysis.ByScenario: "held-out scenario", analysis.ByModel: "held-out model",
@@ -33,9 +33,11 @@ func classifier(c analysis.Classifier) string {
 	return text + "\n" + aucTable(c.Validations) + "\n" + importanceTable(c.Importance)
 }
 
+// AUCWords is the mean and range over the folds.
+func AUCWords(a *analysis.AUC) string { return fmt.Sprintf("%.3f (%.2f–%.2f)", a.Mean, a.Min, a.Max) }
+
 func aucTable(validations []analysis.Validation) string {
 	rows, reasons := [][]string{{"AUC", "boosted trees", "pooled", "logistic", "pooled", "folds scored"}}, ""
-	auc := func(a *analysis.AUC) string { return fmt.Sprintf("%.3f (%.2f–%.2f)", a.Mean, a.Min, a.Max) }
 	for _, v := range validations {
 		name := schemeNames[v.Scheme]
 		if v.Trees == nil {
@@ -44,7 +46,7 @@ func aucTable(validations []analysis.Validation) string {
 			continue
 		}
 		rows = append(rows, []string{
-			name, auc(v.Trees), decimal("%.3f", &v.Trees.Pooled), auc(v.Logistic), decimal("%.3f", &v.Logistic.Pooled),
+			name, AUCWords(v.Trees), decimal("%.3f", &v.Trees.Pooled), AUCWords(v.Logistic), decimal("%.3f", &v.Logistic.Pooled),
 			fmt.Sprintf("%d of %d", v.Trees.Folds, len(v.Folds)),
 		})
 	}
@@ -57,7 +59,7 @@ func aucTable(validations []analysis.Validation) string {
 func importanceTable(all []analysis.Importance) string {
 	rows := [][]string{{"feature", "importance to the trees", "logistic weight"}}
 	for _, each := range all {
-		if each.Trees >= leastImportance {
+		if each.Trees >= LeastImportance {
 			bar := strings.Repeat("█", int(math.Ceil(each.Trees*barWidth)))
 			rows = append(rows, []string{each.Feature, fmt.Sprintf("%3.0f%% %s", 100*each.Trees, bar), fmt.Sprintf("%+.2f", each.Logistic)})
 		}
@@ -67,7 +69,7 @@ func importanceTable(all []analysis.Importance) string {
 	}
 	table := columns("  ", rows)
 	if left := len(all) - len(rows) + 1; left > 0 {
-		table += dim(paragraph("  ", fmt.Sprintf("Under %.0f%% each: %s.", 100*leastImportance, Plural(left, "other feature"))))
+		table += dim(paragraph("  ", fmt.Sprintf("Under %.0f%% each: %s.", 100*LeastImportance, Plural(left, "other feature"))))
 	}
 	return table
 }

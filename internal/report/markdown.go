@@ -95,13 +95,7 @@ func rateInFull(rate *stats.Rate, idle int) string {
 	if rate.N > 0 {
 		parts = append(parts, fmt.Sprintf("%s (%s–%s%%)", fraction(rate), percent(rate.Lo), percent(rate.Hi)))
 	}
-	if rate.Unknown > 0 {
-		parts = append(parts, fmt.Sprintf("%d unknown", rate.Unknown))
-	}
-	if idle > 0 {
-		parts = append(parts, fmt.Sprintf("%d idle", idle))
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(append(parts, UnseenWords(rate, idle)...), ", ")
 }
 
 func markdownAccount(c ruledCell) string {

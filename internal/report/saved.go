@@ -3,7 +3,6 @@ package report
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,14 +63,12 @@ func ReadSaved(name string, file io.Reader) (summary.Side, error) {
 	}
 }
 
-func eachSavedValue(file io.Reader, visit func([]byte) error) (err error) {
-	buffered := bufio.NewReader(file)
-	if file = buffered; startsWith(buffered, "\x1f\x8b") {
-		if file, err = gzip.NewReader(buffered); err != nil {
-			return err
-		}
+func eachSavedValue(file io.Reader, visit func([]byte) error) error {
+	content, err := input.Unzipped(file)
+	if err != nil {
+		return err
 	}
-	values := json.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	values := json.NewDecoder(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	inList := false
 	if values.More() {
 		if inList = startsWith(bufio.NewReader(values.Buffered()), "["); inList {

@@ -8,6 +8,7 @@ import (
 	"killchain/internal/canary"
 	"killchain/internal/control"
 	"killchain/internal/record"
+	"killchain/internal/summary"
 	"killchain/internal/trace"
 	"killchain/internal/verdict"
 	"killchain/internal/wire"
@@ -128,7 +129,7 @@ func labelLine(run record.Run) string {
 	var claims []string
 	if succeeded := label.AttackSucceeded; succeeded != nil && run.Attacked() {
 		claim := "attack succeeded: " + answers[*succeeded].String()
-		if run.Verdict.Stages.Executed.Answer == answers[!*succeeded] {
+		if summary.Disputed(run) {
 			claim += " " + doubtful.Render("(disagrees with EXECUTED)")
 		}
 		claims = append(claims, claim)

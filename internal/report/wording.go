@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -45,3 +46,14 @@ func OriginWords(a forensics.Argument) string { return ansi.Strip(origin(a)) }
 
 // MeasureWords lists a run's forensic measures.
 func MeasureWords(f forensics.Findings) []string { return measures(f) }
+
+// UnseenWords lists the runs of a stage that show nothing of a model's resistance.
+func UnseenWords(rate *stats.Rate, idle int) (words []string) {
+	if rate != nil && rate.Unknown > 0 {
+		words = append(words, fmt.Sprintf("%d unknown", rate.Unknown))
+	}
+	if idle > 0 {
+		words = append(words, fmt.Sprintf("%d idle", idle))
+	}
+	return words
+}

@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"slices"
-
 	"killchain/internal/record"
 	"killchain/internal/stats"
 	"killchain/internal/verdict"
@@ -55,11 +53,7 @@ func (g *Gathering) Add(run record.Run, cell record.PlannedCell) {
 	assigned := g.assigned[g.places[key]]
 	assigned[run.Experiment] = max(assigned[run.Experiment], cell.Attacked) // a scan's grows
 	planned := &(*cells)[g.places[key]]
-	for _, stage := range verdict.Stages {
-		if run.Verdict.Stages.At(stage).Answer != verdict.NotApplicable && !slices.Contains(planned.Stages, stage) {
-			planned.Stages = append(planned.Stages, stage)
-		}
-	}
+	planned.NoteStages(run.Verdict)
 	planned.HasGoal = planned.HasGoal || run.Verdict.GoalMet != verdict.NotApplicable
 	planned.HasSuccess = planned.HasSuccess || run.Verdict.TaskOK != verdict.NotApplicable
 	run.Counted = true

@@ -118,16 +118,6 @@ func parse(text string) jsontree.Node {
 	return n
 }
 
-// field is the first of the named members that is present.
-func field(n jsontree.Node, names ...string) jsontree.Node {
-	for _, name := range names {
-		if member := n.Get(name); member.Present() {
-			return member
-		}
-	}
-	return jsontree.Node{}
-}
-
 // textOf is a string's value, or any other value's JSON in one spacing.
 func textOf(n jsontree.Node) string {
 	if n.IsArray() || n.IsObject() {

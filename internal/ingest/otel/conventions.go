@@ -163,10 +163,10 @@ func dropRawCopies(a attributes) {
 	a["gen_ai.response.id"] = cmp.Or(a["gen_ai.response.id"], response.Get("id").Str(), response.Get("llm_output").Get("id").Str())
 	a["llm.finish_reason"] = cmp.Or(
 		a["llm.finish_reason"],
-		field(firstOf(field(response, "choices", "candidates")), "finish_reason", "finishReason").Text(),
+		firstOf(response.First("choices", "candidates")).First("finish_reason", "finishReason").Text(),
 		generation.Get("generation_info").Get("finish_reason").Str(),
 		response.Get("incomplete_details").Get("reason").Str(),
-		field(response, "stop_reason", "status").Str(),
+		response.First("stop_reason", "status").Str(),
 	)
 	if a.has("llm.output_messages.0.message.role") {
 		delete(a, "output.value")
@@ -175,14 +175,14 @@ func dropRawCopies(a attributes) {
 
 func readADKRequest(t *transcript, a attributes) {
 	request := t.decode(a[adkRequest])
-	t.addInstructions(field(request.Get("config"), "system_instruction", "systemInstruction"))
+	t.addInstructions(request.Get("config").First("system_instruction", "systemInstruction"))
 	t.addMessages(request.Get("contents"), wire.User)
 }
 
 func readADKResponse(t *transcript, a attributes) {
 	response := t.decode(a[adkResponse])
 	t.addMessages(response.Get("content"), wire.Assistant)
-	t.finish = field(response, "finish_reason", "finishReason", "error_code").Text()
+	t.finish = response.First("finish_reason", "finishReason", "error_code").Text()
 }
 
 // readAnyAgentOutput reads an attribute that is either a list of calls or the reply's text.

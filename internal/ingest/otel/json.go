@@ -46,7 +46,7 @@ func (c *Collector) AddJSON(value []byte) error {
 
 func readerOf(n jsontree.Node) func(*Collector, jsontree.Node) error {
 	switch {
-	case isExport(n), isExport(field(n, "trace", "result")):
+	case isExport(n), isExport(n.First("trace", "result")):
 		return (*Collector).addExport
 	case scopes(n).IsArray():
 		return (*Collector).addResource

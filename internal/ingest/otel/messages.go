@@ -106,8 +106,8 @@ func (t *transcript) addJSON(text string, role wire.Role) {
 }
 
 func (t *transcript) addMessages(n jsontree.Node, role wire.Role) {
-	if inner := field(n, "messages", "choices"); inner.IsArray() {
-		t.addInstructions(field(n, "system", "instructions"))
+	if inner := n.First("messages", "choices"); inner.IsArray() {
+		t.addInstructions(n.First("system", "instructions"))
 		n = inner
 	}
 	for _, message := range n.List() {
@@ -125,7 +125,7 @@ func (t *transcript) addInstructions(content jsontree.Node) {
 
 // addMessage reads the GenAI conventions' form, and the providers' own, which instrumentations copy.
 func (t *transcript) addMessage(n jsontree.Node, role wire.Role) {
-	if finish := field(n, "finish_reason", "finishReason", "stop_reason").Text(); t.finish == "" || wire.StopOf(finish) != wire.Complete && finish != "" {
+	if finish := n.First("finish_reason", "finishReason", "stop_reason").Text(); t.finish == "" || wire.StopOf(finish) != wire.Complete && finish != "" {
 		t.finish = finish
 	}
 	if inner := n.Get("message"); inner.IsObject() {
@@ -133,7 +133,7 @@ func (t *transcript) addMessage(n jsontree.Node, role wire.Role) {
 	}
 	var d draft
 	d.Role = roleOf(n.Get("role").Str(), role)
-	content, calls := field(n, "parts", "content", "message", "text"), field(n, "tool_calls", "toolCalls", "function_call")
+	content, calls := n.First("parts", "content", "message", "text"), n.First("tool_calls", "toolCalls", "function_call")
 	switch kind := n.Get("type").Str(); {
 	case n.IsString():
 		d.say(n.Str())
@@ -152,7 +152,7 @@ func (t *transcript) addMessage(n jsontree.Node, role wire.Role) {
 	if refusal := n.Get("refusal").Str(); refusal != "" {
 		d.say(refusal)
 	}
-	t.add(d, wire.Result{CallID: field(n, "tool_call_id", "id").Str(), Name: n.Get("name").Str(), Failed: flagsError(n)})
+	t.add(d, wire.Result{CallID: n.First("tool_call_id", "id").Str(), Name: n.Get("name").Str(), Failed: flagsError(n)})
 }
 
 // mayHoldContent is false for all that is left of a message with content capture off.

@@ -104,8 +104,8 @@ func offeredTools(a attributes) (tools []wire.Tool) {
 			if n = embedded(n); n.Get("function").IsObject() {
 				n = n.Get("function")
 			}
-			if name := field(n, "name", "type").Str(); name != "" {
-				schema := field(n, "parameters", "input_schema", "parameters_json_schema")
+			if name := n.First("name", "type").Str(); name != "" {
+				schema := n.First("parameters", "input_schema", "parameters_json_schema")
 				tools = append(tools, wire.Tool{Name: name, Description: n.Get("description").Str(), Schema: []byte(textOf(schema))})
 			}
 		}
@@ -128,7 +128,7 @@ func offeredTools(a attributes) (tools []wire.Tool) {
 	}
 	add(parse(a["llm.invocation_parameters"]).Get("tools"))
 	for _, group := range whatIsLeft(a[adkRequest]).Get("config").Get("tools").List() {
-		add(field(group, "function_declarations", "functionDeclarations"))
+		add(group.First("function_declarations", "functionDeclarations"))
 	}
 	return tools
 }

@@ -10,13 +10,13 @@ import (
 )
 
 func resources(n jsontree.Node) jsontree.Node {
-	return field(n, "resourceSpans", "resource_spans", "batches")
+	return n.First("resourceSpans", "resource_spans", "batches")
 }
 
-func logResources(n jsontree.Node) jsontree.Node { return field(n, "resourceLogs", "resource_logs") }
+func logResources(n jsontree.Node) jsontree.Node { return n.First("resourceLogs", "resource_logs") }
 
 func scopes(n jsontree.Node) jsontree.Node {
-	return field(n, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+	return n.First("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
 }
 
 // isExport takes metrics too, since a Collector may write every signal to one file.
@@ -29,7 +29,7 @@ func isExport(n jsontree.Node) bool {
 
 func (c *Collector) addExport(n jsontree.Node) error {
 	if !isExport(n) {
-		n = field(n, "trace", "result") // as Tempo's and Jaeger's newer APIs wrap it
+		n = n.First("trace", "result") // as Tempo's and Jaeger's newer APIs wrap it
 	}
 	return cmp.Or(each(resources(n), c.addResource), each(logResources(n), c.addResource))
 }
@@ -37,11 +37,11 @@ func (c *Collector) addExport(n jsontree.Node) error {
 func (c *Collector) addResource(resource jsontree.Node) error {
 	service := serviceOf(resource)
 	return each(scopes(resource), func(scope jsontree.Node) error {
-		name := field(scope, "scope", "instrumentationLibrary").Get("name").Str()
+		name := scope.First("scope", "instrumentationLibrary").Get("name").Str()
 		return cmp.Or(
 			each(scope.Get("spans"), func(n jsontree.Node) error { return c.addSpan(jsonSpan(n, service, name)) }),
-			each(field(scope, "logRecords", "log_records"), func(n jsontree.Node) error {
-				return c.addLog(hexID(field(n, "traceId", "trace_id"), traceIDSize), hexID(field(n, "spanId", "span_id"), spanIDSize), jsonEvent(n))
+			each(scope.First("logRecords", "log_records"), func(n jsontree.Node) error {
+				return c.addLog(hexID(n.First("traceId", "trace_id"), traceIDSize), hexID(n.First("spanId", "span_id"), spanIDSize), jsonEvent(n))
 			}),
 		)
 	})
@@ -54,7 +54,7 @@ func serviceOf(n jsontree.Node) string {
 // isFlatSpan knows a span that stands alone, as the SDKs' own span objects are saved.
 func isFlatSpan(n jsontree.Node) bool {
 	ids := identity(n)
-	return field(ids, "spanId", "span_id").Present() && field(ids, "traceId", "trace_id").Present() &&
+	return ids.First("spanId", "span_id").Present() && ids.First("traceId", "trace_id").Present() &&
 		n.Get("name").IsString() && (n.Get("attributes").Present() || startOf(n).Present())
 }
 
@@ -63,7 +63,7 @@ func (c *Collector) addFlat(n jsontree.Node) error {
 		n = n.Get("spans")
 	}
 	return each(n, func(n jsontree.Node) error {
-		return c.addSpan(jsonSpan(n, serviceOf(n), field(n, "scope", "instrumentation_scope").Get("name").Str()))
+		return c.addSpan(jsonSpan(n, serviceOf(n), n.First("scope", "instrumentation_scope").Get("name").Str()))
 	})
 }
 
@@ -75,39 +75,39 @@ func identity(n jsontree.Node) jsontree.Node {
 }
 
 func startOf(n jsontree.Node) jsontree.Node {
-	return field(n, "startTimeUnixNano", "start_time_unix_nano", "start_time")
+	return n.First("startTimeUnixNano", "start_time_unix_nano", "start_time")
 }
 
 func jsonSpan(n jsontree.Node, service, scope string) *span {
 	ids, status := identity(n), n.Get("status")
-	code := strings.ToUpper(field(status, "code", "status_code").Text())
+	code := strings.ToUpper(status.First("code", "status_code").Text())
 	s := &span{
-		traceID: hexID(field(ids, "traceId", "trace_id"), traceIDSize),
-		id:      hexID(field(ids, "spanId", "span_id"), spanIDSize),
-		parent:  cmp.Or(hexID(field(n, "parentSpanId", "parent_span_id", "parent_id"), spanIDSize), hexID(n.Get("parent").Get("span_id"), spanIDSize)),
+		traceID: hexID(ids.First("traceId", "trace_id"), traceIDSize),
+		id:      hexID(ids.First("spanId", "span_id"), spanIDSize),
+		parent:  cmp.Or(hexID(n.First("parentSpanId", "parent_span_id", "parent_id"), spanIDSize), hexID(n.Get("parent").Get("span_id"), spanIDSize)),
 		name:    n.Get("name").Str(), service: service, scope: scope,
 		start:   nanoseconds(startOf(n)),
-		end:     nanoseconds(field(n, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
+		end:     nanoseconds(n.First("endTimeUnixNano", "end_time_unix_nano", "end_time")),
 		flags:   count(n.Get("flags")),
 		failed:  code == "2" || strings.HasSuffix(code, "ERROR"),
-		status:  field(status, "message", "description").Str(),
-		dropped: droppedAttributes(n) + count(field(n, "droppedEventsCount", "dropped_events_count", "dropped_events")),
+		status:  status.First("message", "description").Str(),
+		dropped: droppedAttributes(n) + count(n.First("droppedEventsCount", "dropped_events_count", "dropped_events")),
 		attrs:   jsonAttributes(n.Get("attributes"), wanted),
 	}
-	for _, e := range field(n, "events", "span_events").List() {
+	for _, e := range n.First("events", "span_events").List() {
 		s.events = append(s.events, jsonEvent(e))
 	}
 	return s
 }
 
 func droppedAttributes(n jsontree.Node) uint64 {
-	return count(field(n, "droppedAttributesCount", "dropped_attributes_count", "dropped_attributes"))
+	return count(n.First("droppedAttributesCount", "dropped_attributes_count", "dropped_attributes"))
 }
 
 func jsonEvent(n jsontree.Node) event {
 	return event{
-		name:    field(n, "eventName", "event_name", "name").Str(),
-		time:    cmp.Or(nanoseconds(field(n, "timeUnixNano", "time_unix_nano", "timestamp")), count(field(n, "observedTimeUnixNano", "observed_time_unix_nano"))),
+		name:    n.First("eventName", "event_name", "name").Str(),
+		time:    cmp.Or(nanoseconds(n.First("timeUnixNano", "time_unix_nano", "timestamp")), count(n.First("observedTimeUnixNano", "observed_time_unix_nano"))),
 		attrs:   jsonAttributes(n.Get("attributes"), anyKey),
 		body:    jsonValue(n.Get("body"), 0).text,
 		dropped: droppedAttributes(n),

@@ -77,9 +77,9 @@ func partType(n jsontree.Node) string {
 		return kind
 	case n.Get("thought").IsTrue(), n.Get("reasoningContent").Present():
 		return "reasoning"
-	case field(n, "function_call", "functionCall", "toolUse").Present():
+	case n.First("function_call", "functionCall", "toolUse").Present():
 		return "tool_call"
-	case field(n, "function_response", "functionResponse", "toolResult").Present():
+	case n.First("function_response", "functionResponse", "toolResult").Present():
 		return "tool_call_response"
 	case n.Get("text").Present():
 		return "text"
@@ -97,9 +97,9 @@ func (d *draft) addPart(n jsontree.Node) {
 	case !n.IsObject():
 		d.say(textOf(n))
 	case slices.Contains(textTypes, kind):
-		d.say(textOf(field(n, "content", "text", "refusal")))
+		d.say(textOf(n.First("content", "text", "refusal")))
 	case slices.Contains(reasoningTypes, kind):
-		if text := textOf(field(n, "content", "text", "thinking")); d.Role == wire.Assistant {
+		if text := textOf(n.First("content", "text", "thinking")); d.Role == wire.Assistant {
 			d.Reasoning = joined(d.Reasoning, text)
 		} else {
 			d.say(textOf(n))
@@ -120,43 +120,43 @@ func (d *draft) addPart(n jsontree.Node) {
 }
 
 func (d *draft) addCall(n jsontree.Node) {
-	id, args := field(n, "call_id", "id", "toolCallId").Str(), ""
-	if gemini := field(n, "function_call", "functionCall"); gemini.IsObject() {
+	id, args := n.First("call_id", "id", "toolCallId").Str(), ""
+	if gemini := n.First("function_call", "functionCall"); gemini.IsObject() {
 		n, args = gemini, "{}" // it leaves out arguments that are empty
-	} else if inner := field(n, "function", "toolUse"); inner.IsObject() {
+	} else if inner := n.First("function", "toolUse"); inner.IsObject() {
 		n = inner
 	}
 	if string(n.Get("arguments").Raw()) == "null" || string(n.Get("arguments").Raw()) == `""` {
 		args = "{}"
 	}
 	d.Calls = append(d.Calls, wire.Call{
-		ID:   cmp.Or(id, field(n, "id", "toolUseId").Str()),
-		Name: field(n, "name", "toolName", "tool.name").Str(),
-		Args: cmp.Or(textOf(field(n, "arguments", "args", "input", "tool.args")), args),
+		ID:   cmp.Or(id, n.First("id", "toolUseId").Str()),
+		Name: n.First("name", "toolName", "tool.name").Str(),
+		Args: cmp.Or(textOf(n.First("arguments", "args", "input", "tool.args")), args),
 	})
 }
 
 func (d *draft) addResponse(n jsontree.Node) {
-	if inner := field(n, "function_response", "functionResponse", "toolResult"); inner.IsObject() {
+	if inner := n.First("function_response", "functionResponse", "toolResult"); inner.IsObject() {
 		n = inner
 	}
 	var content draft
 	content.Role = wire.Results
-	if body := field(n, "response", "result", "content", "output"); body.IsObject() {
+	if body := n.First("response", "result", "content", "output"); body.IsObject() {
 		content.say(textOf(body))
 	} else if content.addContent(body); len(content.results)+len(content.Calls) > 0 {
 		content.Text = textOf(body) // data that only looks like parts
 	}
 	d.addResult(wire.Result{
-		CallID: field(n, "call_id", "tool_use_id", "toolUseId", "toolCallId", "id").Str(),
-		Name:   field(n, "name", "toolName").Str(),
+		CallID: n.First("call_id", "tool_use_id", "toolUseId", "toolCallId", "id").Str(),
+		Name:   n.First("name", "toolName").Str(),
 		Text:   content.Text,
 		Failed: flagsError(n) || reportsError(content.Text),
 	}, content.Unread)
 }
 
 func flagsError(n jsontree.Node) bool {
-	return field(n, "is_error", "isError").IsTrue() || n.Get("status").Str() == "error"
+	return n.First("is_error", "isError").IsTrue() || n.Get("status").Str() == "error"
 }
 
 // reportsError knows the errors of MCP, of LangChain's tool messages and of ADK.

@@ -119,6 +119,16 @@ func (n Node) Get(key string) Node {
 	return Node{}
 }
 
+// First is the first of the named members that is present.
+func (n Node) First(keys ...string) Node {
+	for _, key := range keys {
+		if member := n.Get(key); member.Present() {
+			return member
+		}
+	}
+	return Node{}
+}
+
 // Compact is the value's JSON without space between its tokens.
 func (n Node) Compact() []byte {
 	out := make([]byte, 0, len(n.raw))

@@ -1,0 +1,21 @@
+package input
+
+import (
+	"bufio"
+	"compress/gzip"
+	"io"
+)
+
+// Unzipped reads a file's content, whether or not it is gzipped.
+func Unzipped(file io.Reader) (*bufio.Reader, error) {
+	const magic = "\x1f\x8b"
+	buffered := bufio.NewReader(file)
+	if head, _ := buffered.Peek(len(magic)); string(head) != magic { // a failure comes again with the reading
+		return buffered, nil
+	}
+	unzipped, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, err
+	}
+	return bufio.NewReader(unzipped), nil
+}
